@@ -1,0 +1,27 @@
+//! Counts of what was read.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// What a [`Storage`](crate::Storage) and the files that it opened have read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub requests: u64,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Counters {
+    requests: AtomicU64,
+    bytes: AtomicU64,
+}
+
+impl Counters {
+    pub fn add_request(&self, bytes: u64) {
+        self.requests.fetch_add(1, Relaxed);
+        self.bytes.fetch_add(bytes, Relaxed);
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts { requests: self.requests.load(Relaxed), bytes: self.bytes.load(Relaxed) }
+    }
+}
