@@ -1,0 +1,35 @@
+//! Filters: parsing, binding, printing, partial evaluation against [`Facts`], and evaluation over Arrow.
+//!
+//! Every [`Expr`] has an exact three-valued meaning. A *filter* is an expression of which only "true or
+//! not" matters; [`bind`] and [`residual`] return filters, and use that freedom along their `AND`s and `OR`s.
+
+mod arrays;
+mod bind;
+pub mod bits;
+mod eval;
+mod expr;
+mod facts;
+mod filter;
+mod print;
+mod residual;
+mod scalar;
+mod schema;
+mod selection;
+mod set;
+mod syntax;
+mod types;
+
+pub use arrays::{repeat, scalar_at};
+pub use bind::{BindOptions, Param, bind, find_column, parse_scalar};
+pub use eval::{Matcher, Scope, descend, evaluate, matches, true_rows};
+pub use expr::{Column, Expr, Op, Step};
+pub use facts::{Facts, May, Sieve};
+pub use residual::residual;
+pub use scalar::{Key, Scalar, Value};
+pub use schema::{Field, MAX_SCHEMA_DEPTH, ROW_INDEX_ID};
+pub use selection::Selection;
+pub use set::ValueSet;
+pub use types::{rescale_factor, type_name};
+
+#[cfg(test)]
+mod tests;

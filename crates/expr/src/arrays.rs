@@ -1,0 +1,110 @@
+//! Between scalars and Arrow arrays.
+
+use std::iter::repeat_n;
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayData, ArrayRef, AsArray, BinaryArray, BooleanArray, FixedSizeBinaryArray, Float32Array, Float64Array,
+    StringArray, make_array, new_null_array,
+};
+use arrow::buffer::{BooleanBuffer, Buffer, OffsetBuffer, ScalarBuffer};
+use arrow::datatypes::{ArrowNativeType, DataType, Float32Type, Float64Type};
+use icesift_error::{Result, bail, ensure};
+
+use crate::types::{domain, type_name};
+use crate::{Scalar, Value};
+
+/// The buffer behind an array of fixed-width values, whatever their logical type.
+pub(crate) fn natives<T: ArrowNativeType>(array: &dyn Array) -> ScalarBuffer<T> {
+    let data = array.to_data();
+    ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len())
+}
+
+/// Runs `$body` with `$ints` bound to the integers behind an array, or `$otherwise` if there are none.
+macro_rules! with_ints {
+    ($array:expr, |$ints:ident| $body:expr, $otherwise:expr) => {{
+        use arrow::datatypes::DataType::*;
+        macro_rules! run {
+            ($native:ty) => {{
+                let $ints = $crate::arrays::natives::<$native>($array);
+                $body
+            }};
+        }
+        match $array.data_type() {
+            Int8 => run!(i8),
+            Int16 => run!(i16),
+            Int32 | Date32 | Time32(_) => run!(i32),
+            Int64 | Time64(_) | Timestamp(..) => run!(i64),
+            Decimal128(..) => run!(i128),
+            UInt8 => run!(u8),
+            UInt16 => run!(u16),
+            UInt32 => run!(u32),
+            UInt64 => run!(u64),
+            _ => $otherwise,
+        }
+    }};
+}
+pub(crate) use with_ints;
+
+/// Widens any of the integers of [`with_ints`].
+pub(crate) fn wide(int: impl Into<i128>) -> i128 {
+    int.into()
+}
+
+/// One row of an array, or `None` if its type is not flat.
+pub fn scalar_at(array: &dyn Array, row: usize) -> Option<Scalar> {
+    let value = match array.data_type() {
+        _ if array.data_type().is_null() || array.is_null(row) => return Some(Scalar::Null),
+        DataType::Boolean => Value::Int(array.as_boolean().value(row).into()),
+        DataType::Float32 => Value::Float(array.as_primitive::<Float32Type>().value(row).into()),
+        DataType::Float64 => Value::Float(array.as_primitive::<Float64Type>().value(row)),
+        DataType::Utf8 => Value::Bytes(array.as_string::<i32>().value(row).as_bytes()),
+        DataType::Binary => Value::Bytes(array.as_binary::<i32>().value(row)),
+        DataType::FixedSizeBinary(_) => Value::Bytes(array.as_fixed_size_binary().value(row)),
+        _ => with_ints!(array, |ints| Value::Int(wide(ints[row])), return None),
+    };
+    Some(value.into())
+}
+
+/// An array that holds `value` in each of `len` rows.
+pub fn repeat(value: &Scalar, data_type: &DataType, len: usize) -> Result<ArrayRef> {
+    Ok(match (value, data_type) {
+        (Scalar::Null, _) => new_null_array(data_type, len),
+        (Scalar::Int(0), DataType::Boolean) => Arc::new(BooleanArray::new(BooleanBuffer::new_unset(len), None)),
+        (Scalar::Int(_), DataType::Boolean) => Arc::new(BooleanArray::new(BooleanBuffer::new_set(len), None)),
+        (Scalar::Float(float), DataType::Float32) => Arc::new(Float32Array::from_value(*float as f32, len)),
+        (Scalar::Float(float), DataType::Float64) => Arc::new(Float64Array::from_value(*float, len)),
+        (Scalar::Int(int), _)
+            if let Some(width @ ..=16) = data_type.primitive_width()
+                && !data_type.is_floating()
+                && domain(data_type).contains(int) =>
+        {
+            let values = match width {
+                16 => Buffer::from_vec(vec![*int; len]),
+                8 => Buffer::from_vec(vec![*int as i64; len]),
+                4 => Buffer::from_vec(vec![*int as i32; len]),
+                2 => Buffer::from_vec(vec![*int as i16; len]),
+                _ => Buffer::from_vec(vec![*int as i8; len]),
+            };
+            make_array(ArrayData::builder(data_type.clone()).len(len).add_buffer(values).build()?)
+        }
+        (Scalar::Bytes(bytes), DataType::FixedSizeBinary(width)) if bytes.len() == *width as usize => {
+            Arc::new(FixedSizeBinaryArray::try_new_with_len(*width, bytes.repeat(len).into(), None, len)?)
+        }
+        (Scalar::Bytes(bytes), DataType::Utf8 | DataType::Binary) => {
+            ensure!(
+                bytes.len() * len <= i32::MAX as usize,
+                LimitExceeded,
+                "a constant fills more than 2 GiB of one batch"
+            );
+            let offsets = OffsetBuffer::from_lengths(repeat_n(bytes.len(), len));
+            let binary = BinaryArray::new(offsets, bytes.repeat(len).into(), None);
+            if *data_type == DataType::Utf8 {
+                Arc::new(StringArray::try_from_binary(binary)?)
+            } else {
+                Arc::new(binary)
+            }
+        }
+        _ => bail!(Corrupt, "the constant {value:?} is not a value of type {}", type_name(data_type)),
+    })
+}

@@ -1,0 +1,44 @@
+//! The values of `:named` parameters.
+
+use arrow::array::{Array, ArrayRef};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, TimeUnit};
+
+use super::literal::Literal;
+use crate::scalar_at;
+
+/// A parameter's value. It meets a column by value, as a literal does, and is never parsed as a filter.
+#[derive(Clone, Debug)]
+pub enum Param {
+    /// An array of one row.
+    One(ArrayRef),
+    /// The values for `IN :name`.
+    Many(ArrayRef),
+}
+
+/// The rows of an array as literals, or `None` if its type has none.
+pub(super) fn literals(array: &dyn Array) -> Option<Vec<Literal>> {
+    let array = cast(array, &plain_type(array.data_type())).ok()?;
+    (0..array.len()).map(|row| Some(Literal::from_scalar(&scalar_at(&array, row)?, array.data_type()))).collect()
+}
+
+/// The one Arrow type that filters use for each kind of value.
+fn plain_type(data_type: &DataType) -> DataType {
+    match data_type {
+        DataType::Dictionary(_, values) => plain_type(values),
+        DataType::LargeUtf8 | DataType::Utf8View => DataType::Utf8,
+        DataType::LargeBinary | DataType::BinaryView => DataType::Binary,
+        DataType::Float16 => DataType::Float32,
+        DataType::Decimal32(digits, scale)
+        | DataType::Decimal64(digits, scale)
+        | DataType::Decimal128(digits, scale) => {
+            if *scale < 0 {
+                DataType::Decimal128(38, 0)
+            } else {
+                DataType::Decimal128(*digits, *scale)
+            }
+        }
+        DataType::Date64 => DataType::Timestamp(TimeUnit::Millisecond, None),
+        other => other.clone(),
+    }
+}

@@ -1,0 +1,151 @@
+//! Binds comparisons and their kin. One against constants becomes a value set.
+
+use std::sync::Arc;
+
+use arrow::datatypes::DataType;
+use icesift_error::{Error, Result};
+
+use super::literal::{Literal, Place};
+use super::{Binder, Operand, Term};
+use crate::eval::Pattern;
+use crate::expr::Comparison;
+use crate::filter::join;
+use crate::syntax::{Ast, Node};
+use crate::types::{Family, family};
+use crate::{Expr, Op, Scalar, ValueSet};
+
+pub(super) fn unknown() -> Expr {
+    Expr::literal(Scalar::Null, DataType::Boolean)
+}
+
+impl Binder<'_> {
+    pub(super) fn comparison(&self, comparison: Comparison, [left, right]: &[Ast; 2]) -> Result<Expr> {
+        self.compare(comparison, &self.operand(left)?, &self.operand(right)?)
+    }
+
+    fn compare(&self, comparison: Comparison, left: &Operand, right: &Operand) -> Result<Expr> {
+        match (left.constant(), right.constant()) {
+            (Some(Literal::Null), _) | (_, Some(Literal::Null)) => Ok(unknown()),
+            // Of two constants, text is the one that can be read as the other's type.
+            (Some(_), None)
+            | (Some(Literal::Text(_)), Some(Literal::Instant(_) | Literal::TimeOfDay(_) | Literal::Number(_))) => {
+                self.compare(comparison.mirrored(), right, left)
+            }
+            (_, Some(literal)) => {
+                let input = self.typed(left, None)?;
+                let place = literal.place(input.data_type()).ok_or_else(|| self.mismatch(left, right))?;
+                let set = place.into_set(comparison, input.data_type());
+                self.simplified(input.is_in(set), &left.span)
+            }
+            (None, None) => self.compare_rows(Op::Compare(comparison), left, right),
+        }
+    }
+
+    fn compare_rows(&self, op: Op, left: &Operand, right: &Operand) -> Result<Expr> {
+        let sides = vec![self.typed(left, None)?, self.typed(right, None)?];
+        let kind = family(sides[0].data_type());
+        if kind == Family::Opaque || kind != family(sides[1].data_type()) {
+            return Err(self.mismatch(left, right));
+        }
+        Ok(Expr::new(op, sides, DataType::Boolean))
+    }
+
+    pub(super) fn not_distinct(&self, [left, right]: &[Ast; 2]) -> Result<Expr> {
+        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        let (input, other) = match (left.constant(), right.constant()) {
+            (Some(Literal::Null), _) | (Some(_), None) => (right, left),
+            _ => (left, right),
+        };
+        match other.constant() {
+            None => self.compare_rows(Op::NotDistinct, &input, &other),
+            Some(Literal::Null) => Ok(self.typed(&input, None)?.is_null()),
+            Some(literal) => {
+                let value = self.typed(&input, None)?;
+                let place = literal.place(value.data_type()).ok_or_else(|| self.mismatch(&input, &other))?;
+                let distinct = place.into_set(Comparison::NotEqual, value.data_type()).with_null(true);
+                Ok(value.is_in(distinct).negated())
+            }
+        }
+    }
+
+    pub(super) fn between(&self, [input, lower, upper]: &[Ast; 3]) -> Result<Expr> {
+        let input = self.operand(input)?;
+        let from = self.compare(Comparison::GreaterOrEqual, &input, &self.operand(lower)?)?;
+        let until = self.compare(Comparison::LessOrEqual, &input, &self.operand(upper)?)?;
+        Ok(join(&Op::And, vec![from, until]))
+    }
+
+    /// An `OR` of equalities, with all the constants in one set.
+    pub(super) fn in_list(&self, input: &Ast, list: &[Ast]) -> Result<Expr> {
+        let input = self.operand(input)?;
+        let column = input.constant().is_none().then(|| self.typed(&input, None)).transpose()?;
+        let (mut points, mut others) = (Vec::new(), Vec::new());
+        let mut add = |item: Operand| -> Result<()> {
+            match (&column, item.constant()) {
+                (Some(column), Some(literal)) if !matches!(literal, Literal::Null) => {
+                    let place = literal.place(column.data_type()).ok_or_else(|| self.mismatch(&input, &item))?;
+                    points.extend(if let Place::At(value) = place { Some(value) } else { None });
+                }
+                _ => others.push(self.compare(Comparison::Equal, &input, &item)?),
+            }
+            Ok(())
+        };
+        for item in list {
+            if let Node::Param(name) = &item.node {
+                for literal in self.param_values(name, &item.span)? {
+                    add(Operand { term: Term::Literal(literal), span: item.span.clone() })?;
+                }
+            } else {
+                add(self.operand(item)?)?;
+            }
+        }
+        let set = column.map(|column| column.is_in(ValueSet::points(points)));
+        Ok(join(&Op::Or, set.into_iter().chain(others).collect()))
+    }
+
+    pub(super) fn is_nan(&self, ast: &Ast) -> Result<Expr> {
+        let operand = self.operand(ast)?;
+        let input = self.typed(&operand, None)?;
+        if family(input.data_type()) != Family::Number && !input.data_type().is_null() {
+            return Err(self.invalid(&ast.span, format_args!("{} is not a number", self.describe(&operand))));
+        }
+        Ok(input.is_in(ValueSet::ordinary().with_null(true)).negated())
+    }
+
+    pub(super) fn like(&self, ignore_case: bool, args: &[Ast]) -> Result<Expr> {
+        let input = self.text(&args[0])?;
+        let mut texts = Vec::new();
+        for arg in &args[1..] {
+            match self.operand(arg)?.constant() {
+                Some(Literal::Text(text)) => texts.push(text),
+                Some(Literal::Null) => return Ok(unknown()),
+                _ => return Err(self.invalid(&arg.span, format_args!("expected a constant string"))),
+            }
+        }
+        let escape = texts.get(1).filter(|escape| !escape.is_empty()).map(|escape| escape.parse::<char>()).transpose();
+        let escape = escape.map_err(|_| self.invalid(&args[2].span, format_args!("ESCAPE takes one character")))?;
+        let pattern = Pattern::new(&texts[0], escape, ignore_case)
+            .map_err(|problem| self.invalid(&args[1].span, format_args!("{problem}")))?;
+        Ok(match pattern.as_set() {
+            Some(set) => input.is_in(set),
+            None => Expr::new(Op::Like(Arc::new(pattern)), vec![input], DataType::Boolean),
+        })
+    }
+
+    fn mismatch(&self, input: &Operand, other: &Operand) -> Error {
+        let hint = match (input.data_type(), &other.term) {
+            (Some(DataType::Timestamp(_, Some(_))), Term::Literal(_)) => "; write it like '2024-01-31 23:59:00+01:00'",
+            (Some(DataType::Timestamp(..)), Term::Literal(_)) => {
+                "; write it like '2024-01-31 23:59:00', without an offset"
+            }
+            (Some(DataType::Date32), Term::Literal(_)) => "; write it like '2024-01-31'",
+            (Some(DataType::Time64(_)), Term::Literal(_)) => "; write it like '23:59:00'",
+            (Some(DataType::Utf8), Term::Literal(_)) => "; put it in single quotes",
+            _ => "",
+        };
+        self.invalid(
+            &other.span,
+            format_args!("can't compare {} with {}{hint}", self.describe(input), self.describe(other)),
+        )
+    }
+}

@@ -1,0 +1,56 @@
+//! ISO 8601 dates and times, to the nanosecond and in any year that a column can hold.
+
+use chrono::{Datelike, FixedOffset, NaiveDate, NaiveTime, Timelike};
+
+use crate::types::NANOS_PER_DAY;
+
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
+/// The calendar repeats after this many years and days, which carries it past the years that chrono knows.
+const ERA: (i128, i128) = (400, 146_097);
+
+/// Nanoseconds since 1970 on the wall clock, and the offset from UTC if one is given.
+pub(super) fn parse_instant(text: &str) -> Option<(i128, Option<i128>)> {
+    let Some((date, rest)) = text.split_once(['T', 't', ' ']) else {
+        return Some((parse_date(text)? * NANOS_PER_DAY, None));
+    };
+    let (time, offset) = rest.split_at(rest.find(['Z', 'z', '+', '-']).unwrap_or(rest.len()));
+    let seconds_east = |offset: &str| offset.parse::<FixedOffset>().ok().map(|offset| offset.local_minus_utc());
+    let offset = match offset.len() {
+        0 => None,
+        1 if offset.eq_ignore_ascii_case("z") => Some(0),
+        3 => Some(seconds_east(&format!("{offset}:00"))?),
+        5 | 6 => Some(seconds_east(offset)?),
+        _ => return None,
+    };
+    let local = parse_date(date)? * NANOS_PER_DAY + parse_time(time.trim_end())?;
+    Some((local, offset.map(|seconds| i128::from(seconds) * NANOS_PER_SECOND)))
+}
+
+/// Nanoseconds since midnight.
+pub(super) fn parse_time(text: &str) -> Option<i128> {
+    let time: NaiveTime = text.parse().ok()?;
+    Some(i128::from(time.num_seconds_from_midnight()) * NANOS_PER_SECOND + i128::from(time.nanosecond()))
+}
+
+/// Days since 1970.
+fn parse_date(text: &str) -> Option<i128> {
+    let mut parts = text.rsplitn(3, '-');
+    let (day, month, year) = (parts.next()?, parts.next()?, parts.next()?);
+    // With a shorter year, `01-02-03` would be a guess.
+    let year = i128::from(year.parse::<i32>().ok().filter(|_| year.len() >= 4)?);
+    let date = NaiveDate::from_ymd_opt(year.rem_euclid(ERA.0) as i32, month.parse().ok()?, day.parse().ok()?)?;
+    Some(year.div_euclid(ERA.0) * ERA.1 + i128::from(date.to_epoch_days()))
+}
+
+pub(crate) fn format_date(days: i128) -> String {
+    let date = NaiveDate::from_epoch_days(days.rem_euclid(ERA.1) as i32).expect("the era from 1970 is in range");
+    let year = days.div_euclid(ERA.1) * ERA.0 + i128::from(date.year());
+    format!("{}{:04}-{:02}-{:02}", if year < 0 { "-" } else { "" }, year.abs(), date.month(), date.day())
+}
+
+pub(crate) fn format_time(nanos: i128) -> String {
+    let (seconds, fraction) = (nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND);
+    let fraction = format!(".{fraction:09}");
+    let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+    format!("{:02}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}

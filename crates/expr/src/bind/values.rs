@@ -1,0 +1,143 @@
+//! Binds what computes a value: arithmetic, casts and functions.
+
+use arrow::compute::can_cast_types;
+use arrow::datatypes::DataType;
+use icesift_error::Result;
+
+use super::literal::Literal;
+use super::temporal::{parse_instant, parse_time};
+use super::{Binder, Operand, Term, parse_scalar};
+use crate::eval::fold;
+use crate::expr::Arithmetic;
+use crate::syntax::{Ast, Span};
+use crate::types::{Family, NANOS_PER_DAY, arithmetic_type, common_type, family, type_name};
+use crate::{Expr, Op, Scalar};
+
+impl Binder<'_> {
+    /// Dates and times stay literals, so that they keep digits that their type would drop.
+    pub(super) fn typed_literal(&self, data_type: &DataType, text: &str, span: &Span) -> Result<Term> {
+        let instant = || match (parse_instant(text)?, data_type) {
+            ((local, offset), DataType::Timestamp(_, Some(_))) => Some(local - offset.unwrap_or(0)),
+            ((local, None), DataType::Date32) => Some(local - local.rem_euclid(NANOS_PER_DAY)),
+            ((local, offset), _) => offset.is_none().then_some(local),
+        };
+        let term = match family(data_type) {
+            Family::Instant => instant().map(Literal::Instant).map(Term::Literal),
+            Family::TimeOfDay => parse_time(text).map(Literal::TimeOfDay).map(Term::Literal),
+            _ => parse_scalar(text, data_type).map(|value| Term::Typed(Expr::literal(value, data_type.clone()))),
+        };
+        term.ok_or_else(|| self.invalid(span, format_args!("'{text:.80}' is not a valid {}", type_name(data_type))))
+    }
+
+    pub(super) fn arithmetic(&self, operators: &[Arithmetic], operands: &[Ast]) -> Result<Expr> {
+        let operands = self.operands(operands)?;
+        let mut args = vec![self.number(&operands[0], operands[1].data_type())?];
+        let mut data_type = args[0].data_type().clone();
+        for (operator, operand) in operators.iter().zip(&operands[1..]) {
+            let arg = self.number(operand, Some(&data_type))?;
+            data_type = arithmetic_type(*operator, &data_type, arg.data_type()).ok_or_else(|| {
+                self.invalid(
+                    &operand.span,
+                    format_args!("this product has more than 38 decimal places; cast it to double"),
+                )
+            })?;
+            args.push(arg);
+        }
+        Ok(Expr::new(Op::Arithmetic(operators.into()), args, data_type))
+    }
+
+    pub(super) fn cast(&self, input: &Ast, data_type: &DataType, span: &Span) -> Result<Expr> {
+        let operand = self.operand(input)?;
+        if let Term::Literal(literal) = &operand.term
+            && let Some(value) = literal.exactly(data_type)
+        {
+            return Ok(Expr::literal(value, data_type.clone()));
+        }
+        let input = self.typed(&operand, None)?;
+        let from = input.data_type();
+        if from == data_type {
+            return Ok(input);
+        }
+        let is_possible = match (family(from), family(data_type)) {
+            (Family::Opaque, _) => from.is_null(),
+            (Family::Text, _) | (_, Family::Text) => true,
+            (Family::Number, Family::Boolean)
+            | (Family::Boolean, Family::Number)
+            | (Family::Instant, Family::TimeOfDay) => can_cast_types(from, data_type),
+            (from, to) => from == to,
+        };
+        let cast = Expr::new(Op::Cast, vec![input], data_type.clone());
+        if !is_possible || (matches!(operand.term, Term::Literal(_)) && fold(&cast).is_none()) {
+            return Err(
+                self.invalid(span, format_args!("can't cast {} to {}", self.describe(&operand), type_name(data_type)))
+            );
+        }
+        Ok(cast)
+    }
+
+    pub(super) fn call(&self, name: &str, args: &[Ast], span: &Span) -> Result<Expr> {
+        match (name, args) {
+            ("lower", [input]) => Ok(Expr::new(Op::Lower, vec![self.text(input)?], DataType::Utf8)),
+            ("upper", [input]) => Ok(Expr::new(Op::Upper, vec![self.text(input)?], DataType::Utf8)),
+            ("length", [input]) => {
+                let value = self.value(input)?;
+                let value =
+                    if family(value.data_type()) == Family::Binary { value } else { self.as_text(value, input)? };
+                Ok(Expr::new(Op::Length, vec![value], DataType::Int64))
+            }
+            ("coalesce", [_, ..]) => self.coalesce(args),
+            ("lower" | "upper" | "length", _) => Err(self.invalid(span, format_args!("{name} takes one argument"))),
+            ("coalesce", _) => Err(self.invalid(span, format_args!("coalesce takes at least one argument"))),
+            _ => {
+                Err(self
+                    .invalid(span, format_args!("no function `{name}`; there are lower, upper, length and coalesce")))
+            }
+        }
+    }
+
+    fn coalesce(&self, args: &[Ast]) -> Result<Expr> {
+        let operands = self.operands(args)?;
+        let neighbour = operands.iter().filter_map(Operand::data_type).find(|data_type| !data_type.is_null());
+        let (mut args, mut data_type) = (Vec::new(), DataType::Null);
+        for operand in &operands {
+            let arg = self.typed(operand, neighbour)?;
+            data_type = common_type(&data_type, arg.data_type()).ok_or_else(|| {
+                let (found, wanted) = (self.describe(operand), type_name(&data_type));
+                self.invalid(&operand.span, format_args!("{found} does not go with the {wanted} before it"))
+            })?;
+            args.push(arg);
+        }
+        Ok(Expr::new(Op::Coalesce, args, data_type))
+    }
+
+    fn operands(&self, asts: &[Ast]) -> Result<Vec<Operand>> {
+        asts.iter().map(|ast| self.operand(ast)).collect()
+    }
+
+    fn number(&self, operand: &Operand, neighbour: Option<&DataType>) -> Result<Expr> {
+        let value = self.typed(operand, neighbour.filter(|neighbour| family(neighbour) == Family::Number))?;
+        match value.data_type() {
+            DataType::Null => Ok(Expr::literal(Scalar::Null, DataType::Int64)),
+            number if family(number) == Family::Number => Ok(value),
+            _ => {
+                Err(self
+                    .invalid(&operand.span, format_args!("arithmetic takes numbers, not {}", self.describe(operand))))
+            }
+        }
+    }
+
+    pub(super) fn text(&self, ast: &Ast) -> Result<Expr> {
+        self.as_text(self.value(ast)?, ast)
+    }
+
+    fn as_text(&self, value: Expr, ast: &Ast) -> Result<Expr> {
+        match value.data_type() {
+            DataType::Utf8 => Ok(value),
+            DataType::Null => Ok(Expr::literal(Scalar::Null, DataType::Utf8)),
+            other => {
+                Err(self
+                    .invalid(&ast.span, format_args!("expected a string, but this is of type {}", type_name(other))))
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Making bitmaps, and moving them between "a bit for each row" and "a bit for each selected row".
+
+use arrow::buffer::{BooleanBuffer, Buffer};
+
+/// A bitmap's words, the last one padded with zeros.
+pub fn words(bits: &BooleanBuffer) -> impl Iterator<Item = u64> + '_ {
+    let chunks = bits.bit_chunks();
+    chunks.iter().chain((chunks.remainder_len() > 0).then(|| chunks.remainder_bits()))
+}
+
+/// One bit for each value.
+#[inline]
+pub fn collect<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
+            collect_with(values, test)
+        }
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has the feature that the function was compiled for.
+        return unsafe { with_avx2(values, test) };
+    }
+    collect_with(values, test)
+}
+
+/// Tests into bytes, which compilers vectorize well, then gathers eight of them with each multiplication.
+#[inline(always)]
+fn collect_with<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
+    let mut words = vec![0_u64; values.len().div_ceil(64)];
+    for (word, values) in words.iter_mut().zip(values.chunks(64)) {
+        let mut bytes = [0_u8; 64];
+        for (byte, value) in bytes.iter_mut().zip(values) {
+            *byte = test(*value).into();
+        }
+        for (index, eight) in bytes.as_chunks().0.iter().enumerate() {
+            *word |= u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
+        }
+    }
+    BooleanBuffer::new(Buffer::from_vec(words), 0, values.len())
+}
+
+/// Puts the bits of `packed`, in order, where `mask` is set. Every other bit is clear.
+pub fn spread(packed: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "bmi2,popcnt")]
+        fn with_bmi2(packed: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
+            spread_with(packed, mask, |bits, mask| std::arch::x86_64::_pdep_u64(bits, mask))
+        }
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has the features that the function was compiled for.
+        return unsafe { with_bmi2(packed, mask) };
+    }
+    spread_with(packed, mask, spread_word)
+}
+
+/// The bits of `bits` at which `mask` is set, packed together.
+pub fn pack(bits: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "bmi2,popcnt")]
+        fn with_bmi2(bits: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
+            pack_with(bits, mask, |bits, mask| std::arch::x86_64::_pext_u64(bits, mask))
+        }
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has the features that the function was compiled for.
+        return unsafe { with_bmi2(bits, mask) };
+    }
+    pack_with(bits, mask, pack_word)
+}
+
+#[inline(always)]
+fn spread_with(packed: &BooleanBuffer, mask: &BooleanBuffer, spread_word: impl Fn(u64, u64) -> u64) -> BooleanBuffer {
+    let packed: Vec<u64> = words(packed).chain([0, 0]).collect();
+    let mut result: Vec<u64> = words(mask).collect();
+    let mut taken = 0;
+    for word in &mut result {
+        let pair = u128::from(packed[taken / 64]) | u128::from(packed[taken / 64 + 1]) << 64;
+        let count = word.count_ones() as usize;
+        *word = spread_word((pair >> (taken % 64)) as u64, *word);
+        taken += count;
+    }
+    BooleanBuffer::new(Buffer::from_vec(result), 0, mask.len())
+}
+
+#[inline(always)]
+fn pack_with(bits: &BooleanBuffer, mask: &BooleanBuffer, pack_word: impl Fn(u64, u64) -> u64) -> BooleanBuffer {
+    let mut result = vec![0_u64; mask.len() / 64 + 2];
+    let mut len = 0;
+    for (bits, mask) in words(bits).zip(words(mask)) {
+        let pair = u128::from(pack_word(bits, mask)) << (len % 64);
+        result[len / 64] |= pair as u64;
+        result[len / 64 + 1] = (pair >> 64) as u64;
+        len += mask.count_ones() as usize;
+    }
+    BooleanBuffer::new(Buffer::from_vec(result), 0, len)
+}
+
+fn spread_word(mut bits: u64, mut mask: u64) -> u64 {
+    let mut result = 0;
+    while mask != 0 {
+        result |= (bits & 1) << mask.trailing_zeros();
+        bits >>= 1;
+        mask &= mask - 1;
+    }
+    result
+}
+
+fn pack_word(bits: u64, mut mask: u64) -> u64 {
+    let (mut result, mut len) = (0, 0);
+    while mask != 0 {
+        result |= (bits >> mask.trailing_zeros() & 1) << len;
+        len += 1;
+        mask &= mask - 1;
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_implementations_pack_and_spread_like_a_plain_loop() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let (len, offset, density) = (random.usize(..300), random.usize(..9), random.f32() * 1.2);
+            let bits = BooleanBuffer::collect_bool(offset + len, |_| random.bool()).slice(offset, len);
+            let mask = BooleanBuffer::collect_bool(offset + len, |_| random.f32() < density).slice(offset, len);
+            let packed: BooleanBuffer = mask.set_indices().map(|row| bits.value(row)).collect();
+            assert_eq!(pack(&bits, &mask), packed);
+            assert_eq!(pack_with(&bits, &mask, pack_word), packed);
+            assert_eq!(spread(&packed, &mask), &bits & &mask);
+            assert_eq!(spread_with(&packed, &mask, spread_word), &bits & &mask);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Tests an array's values against a value set.
+
+use arrow::array::{Array, AsArray, BooleanArray};
+use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::DataType;
+
+use crate::arrays::{natives, wide, with_ints};
+use crate::scalar::float_key;
+use crate::set::Cut;
+use crate::types::domain;
+use crate::{Key, Value, ValueSet, bits};
+
+/// Up to this many cuts, a pass for each range beats a search for each value.
+const FEW_CUTS: usize = 16;
+/// A bitmap of a set's span may take this many bits for each cut.
+const BITS_PER_CUT: i128 = 1024;
+
+/// An index over the cuts of a large set of numbers.
+#[derive(Clone, Debug)]
+pub(crate) struct Lookup {
+    cuts: Vec<i128>,
+    /// For a dense set: which of the keys from the first cut to the last lie after an odd number of cuts.
+    toggled: Option<BooleanBuffer>,
+}
+
+pub(super) fn test(set: &ValueSet, array: &dyn Array) -> BooleanArray {
+    let inside = contains(set, array);
+    match array.logical_nulls() {
+        Some(nulls) if set.null => BooleanArray::new(&inside | &!nulls.inner(), None),
+        nulls => BooleanArray::new(inside, nulls),
+    }
+}
+
+fn contains(set: &ValueSet, array: &dyn Array) -> BooleanBuffer {
+    let len = array.len();
+    let uniform = |inside| if inside { BooleanBuffer::new_set(len) } else { BooleanBuffer::new_unset(len) };
+    match array.data_type() {
+        DataType::Float32 => floats(set, &natives::<f32>(array)),
+        DataType::Float64 => floats(set, &natives::<f64>(array)),
+        _ if set.cuts.is_empty() => uniform(set.starts_inside),
+        DataType::Boolean => match (set.contains(Value::Int(0)), set.contains(Value::Int(1))) {
+            (false, true) => array.as_boolean().values().clone(),
+            (true, false) => !array.as_boolean().values(),
+            (both, _) => uniform(both),
+        },
+        DataType::Utf8 => {
+            let strings = array.as_string::<i32>();
+            byte_strings(set, len, |row| strings.value(row).as_bytes())
+        }
+        DataType::Binary => {
+            let binaries = array.as_binary::<i32>();
+            byte_strings(set, len, |row| binaries.value(row))
+        }
+        DataType::FixedSizeBinary(_) => {
+            let binaries = array.as_fixed_size_binary();
+            byte_strings(set, len, |row| binaries.value(row))
+        }
+        data_type => {
+            let (min, max) = domain(data_type).into_inner();
+            with_ints!(array, |ints| keys(set, &ints, |int| int, min, max), unreachable!("{data_type} has no literals"))
+        }
+    }
+}
+
+fn floats<T: Copy + Into<f64>>(set: &ValueSet, values: &[T]) -> BooleanBuffer {
+    let infinity = wide(float_key(f64::INFINITY));
+    let ordinary = keys(set, values, |float| float_key(float.into()), -infinity, infinity);
+    if set.nan { &ordinary | &bits::collect(values, |float| float.into().is_nan()) } else { ordinary }
+}
+
+/// Tests values through their keys. A key outside `min..=max` is in no set.
+fn keys<T: Copy, K>(set: &ValueSet, values: &[T], key: impl Fn(T) -> K + Copy, min: i128, max: i128) -> BooleanBuffer
+where
+    K: Copy + Ord + Into<i128> + TryFrom<i128>,
+{
+    if set.cuts.len() > FEW_CUTS {
+        let lookup = set.lookup.get_or_init(|| Lookup::new(&set.cuts));
+        return bits::collect(values, |value| {
+            let key = wide(key(value));
+            (min..=max).contains(&key) && lookup.is_toggled(key) != set.starts_inside
+        });
+    }
+    let in_range = |(start, end): (Option<&Cut>, Option<&Cut>)| {
+        let first = K::try_from(start.map_or(min, int_position)).ok()?;
+        let last = K::try_from(end.map_or(max, |end| int_position(end) - 1)).ok()?;
+        Some(bits::collect(values, |value| (first <= key(value)) & (key(value) <= last)))
+    };
+    set.ranges().filter_map(in_range).reduce(|a, b| &a | &b).unwrap_or_else(|| BooleanBuffer::new_unset(values.len()))
+}
+
+fn byte_strings<'a>(set: &ValueSet, len: usize, value: impl Fn(usize) -> &'a [u8]) -> BooleanBuffer {
+    match &set.cuts[..] {
+        [start, end] if let Some(Value::Bytes(point)) = start.point_until(end) => {
+            BooleanBuffer::collect_bool(len, |row| (value(row) == point) != set.starts_inside)
+        }
+        _ => BooleanBuffer::collect_bool(len, |row| set.contains(Value::Bytes(value(row)))),
+    }
+}
+
+fn int_position(cut: &Cut) -> i128 {
+    match cut.position().0 {
+        Key::Int(int) => int,
+        Key::Bytes(_) => unreachable!("a set of numbers is cut at numbers"),
+    }
+}
+
+impl Lookup {
+    fn new(cuts: &[Cut]) -> Self {
+        let cuts: Vec<_> = cuts.iter().map(int_position).collect();
+        let span = cuts[cuts.len() - 1].saturating_sub(cuts[0]);
+        let toggled = (span <= BITS_PER_CUT * cuts.len() as i128).then(|| {
+            let mut bits = arrow::array::BooleanBufferBuilder::new(span as usize);
+            for (index, pair) in cuts.windows(2).enumerate() {
+                bits.append_n((pair[1] - pair[0]) as usize, index % 2 == 0);
+            }
+            bits.finish()
+        });
+        Self { cuts, toggled }
+    }
+
+    #[inline]
+    fn is_toggled(&self, key: i128) -> bool {
+        match &self.toggled {
+            _ if key < self.cuts[0] => false,
+            _ if key >= self.cuts[self.cuts.len() - 1] => self.cuts.len() % 2 == 1,
+            Some(bits) => bits.value((key - self.cuts[0]) as usize),
+            None => self.cuts.partition_point(|cut| *cut <= key) % 2 == 1,
+        }
+    }
+}

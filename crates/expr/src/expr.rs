@@ -1,0 +1,342 @@
+//! Bound expressions: immutable, typed, shared trees.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{Arc, LazyLock};
+
+use arrow::datatypes::{DataType, Fields};
+use foldhash::HashSet;
+
+use crate::eval::Pattern;
+use crate::types::cast_can_fail;
+use crate::{ROW_INDEX_ID, Scalar, ValueSet};
+
+/// A bound expression. Clones share the tree, and comparing or hashing one is quick.
+#[derive(Clone)]
+pub struct Expr(Arc<Node>);
+
+struct Node {
+    op: Op,
+    args: Vec<Expr>,
+    data_type: DataType,
+    hash: u64,
+    /// The nodes below, counting shared ones each time.
+    size: u32,
+    can_fail: bool,
+    uses_row_index: bool,
+}
+
+/// What a node does with its arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Literal(Scalar),
+    Column(Column),
+    /// `_pos`.
+    RowIndex,
+    /// Whether the argument is in the set. For null, that is true if the set admits null, and otherwise unknown.
+    In(Arc<ValueSet>),
+    And,
+    Or,
+    Not,
+    Compare(Comparison),
+    /// Equality under which null equals null.
+    NotDistinct,
+    /// A chain, folded from the left, with one operator fewer than arguments.
+    Arithmetic(Arc<[Arithmetic]>),
+    Like(Arc<Pattern>),
+    Cast,
+    Lower,
+    Upper,
+    Length,
+    Coalesce,
+    /// A struct of the arguments. A further, last argument says in which rows the struct is null.
+    Pack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+/// A reference to the expression's input, or to a field inside it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Column {
+    /// The id under which facts know the column.
+    pub id: i32,
+    pub data_type: DataType,
+    /// Down through structs. Empty for the input itself, which prints as `$`.
+    pub path: Arc<[Step]>,
+}
+
+/// One field of a struct.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub index: usize,
+    pub name: Arc<str>,
+}
+
+impl Comparison {
+    /// The comparison with its sides swapped.
+    pub(crate) fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            symmetric => symmetric,
+        }
+    }
+
+    /// The comparison that is true when this one is false, if there is one: NaN fails every ordering.
+    fn opposite(self, may_meet_nan: bool) -> Option<Self> {
+        Some(match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            _ if may_meet_nan => return None,
+            Self::Less => Self::GreaterOrEqual,
+            Self::LessOrEqual => Self::Greater,
+            Self::Greater => Self::LessOrEqual,
+            Self::GreaterOrEqual => Self::Less,
+        })
+    }
+}
+
+impl Expr {
+    pub(crate) fn new(op: Op, args: Vec<Expr>, data_type: DataType) -> Self {
+        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        op.hash(&mut hasher);
+        let mut size = 1_u32;
+        let mut can_fail = op_can_fail(&op, &args, &data_type);
+        let mut uses_row_index = matches!(op, Op::RowIndex);
+        for arg in &args {
+            hasher.write_u64(arg.0.hash);
+            size = size.saturating_add(arg.0.size);
+            can_fail |= arg.0.can_fail;
+            uses_row_index |= arg.0.uses_row_index;
+        }
+        Self(Arc::new(Node { op, args, data_type, hash: hasher.finish(), size, can_fail, uses_row_index }))
+    }
+
+    pub fn literal(value: Scalar, data_type: DataType) -> Self {
+        Self::new(Op::Literal(value), Vec::new(), data_type)
+    }
+
+    /// `true` or `false`, without allocating.
+    pub fn constant(truth: bool) -> Self {
+        static TRUTHS: LazyLock<[Expr; 2]> =
+            LazyLock::new(|| [0, 1].map(|int| Expr::literal(Scalar::Int(int), DataType::Boolean)));
+        TRUTHS[usize::from(truth)].clone()
+    }
+
+    pub fn column(column: Column) -> Self {
+        let data_type = column.data_type.clone();
+        Self::new(Op::Column(column), Vec::new(), data_type)
+    }
+
+    pub fn row_index() -> Self {
+        Self::new(Op::RowIndex, Vec::new(), DataType::Int64)
+    }
+
+    /// A struct with these fields, null in the rows where `is_null` is true.
+    pub fn pack(fields: Fields, mut values: Vec<Expr>, is_null: Option<Expr>) -> Self {
+        values.extend(is_null);
+        Self::new(Op::Pack, values, DataType::Struct(fields))
+    }
+
+    /// The first of `values`, all of one type, that is not null.
+    pub fn coalesce(values: Vec<Expr>) -> Self {
+        let data_type = values[0].data_type().clone();
+        Self::new(Op::Coalesce, values, data_type)
+    }
+
+    /// This `long` plus a constant.
+    pub fn plus(self, addend: i64) -> Self {
+        let addend = Self::literal(Scalar::Int(addend.into()), DataType::Int64);
+        Self::new(Op::Arithmetic([Arithmetic::Add].into()), vec![self, addend], DataType::Int64)
+    }
+
+    pub(crate) fn is_in(self, set: ValueSet) -> Self {
+        if set.null && set.has_all_values(self.data_type().is_floating()) {
+            return Self::constant(true);
+        }
+        Self::new(Op::In(Arc::new(set)), vec![self], DataType::Boolean)
+    }
+
+    pub fn is_null(self) -> Self {
+        self.is_in(ValueSet::nulls())
+    }
+
+    /// The three-valued negation, pushed as far down as it goes.
+    pub fn negated(&self) -> Self {
+        let args = self.args();
+        let may_meet_nan = args.iter().any(|arg| arg.data_type().is_floating());
+        let negated_args = || args.iter().map(Self::negated).collect();
+        match self.op() {
+            Op::Literal(Scalar::Int(truth)) => Self::constant(*truth == 0),
+            Op::Literal(_) => self.clone(),
+            Op::Not => args[0].clone(),
+            Op::And => Self::new(Op::Or, negated_args(), DataType::Boolean),
+            Op::Or => Self::new(Op::And, negated_args(), DataType::Boolean),
+            Op::In(set) if !set.null => args[0].clone().is_in(set.others(may_meet_nan)),
+            Op::Compare(comparison) if let Some(opposite) = comparison.opposite(may_meet_nan) => {
+                Self::new(Op::Compare(opposite), args.to_vec(), DataType::Boolean)
+            }
+            _ => Self::new(Op::Not, vec![self.clone()], DataType::Boolean),
+        }
+    }
+
+    /// The same operation on other arguments, which have the old ones' types.
+    pub fn with_args(&self, args: Vec<Expr>) -> Self {
+        Self::new(self.op().clone(), args, self.data_type().clone())
+    }
+
+    /// Replaces the nodes that `replacement` has an answer for, from the top. Untouched subtrees stay shared.
+    pub fn replace(&self, replacement: &mut impl FnMut(&Expr) -> Option<Expr>) -> Self {
+        replacement(self).unwrap_or_else(|| {
+            let args: Vec<_> = self.args().iter().map(|arg| arg.replace(replacement)).collect();
+            if args.iter().zip(self.args()).all(|(new, old)| new.ptr_eq(old)) {
+                self.clone()
+            } else {
+                self.with_args(args)
+            }
+        })
+    }
+
+    pub fn op(&self) -> &Op {
+        &self.0.op
+    }
+
+    pub fn args(&self) -> &[Expr] {
+        &self.0.args
+    }
+
+    pub fn data_type(&self) -> &DataType {
+        &self.0.data_type
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.0.size as usize
+    }
+
+    /// Whether some row could make this an error: a zero divisor, an overflow, a bad cast.
+    pub fn can_fail(&self) -> bool {
+        self.0.can_fail
+    }
+
+    pub fn uses_row_index(&self) -> bool {
+        self.0.uses_row_index
+    }
+
+    /// Whether the result is null when every column is.
+    pub fn is_strict(&self) -> bool {
+        match self.op() {
+            Op::Column(_) => true,
+            Op::Literal(value) => value.is_null(),
+            Op::In(set) if set.null => false,
+            Op::RowIndex | Op::NotDistinct | Op::Pack => false,
+            Op::And | Op::Or | Op::Coalesce => self.args().iter().all(Self::is_strict),
+            _ => self.args().iter().any(Self::is_strict),
+        }
+    }
+
+    pub fn as_column(&self) -> Option<&Column> {
+        match self.op() {
+            Op::Column(column) => Some(column),
+            _ => None,
+        }
+    }
+
+    /// The column that this node reads, if it reads one. Facts know `_pos` as a column too.
+    pub(crate) fn as_fact_column(&self) -> Option<&Column> {
+        static ROW_INDEX: LazyLock<Column> =
+            LazyLock::new(|| Column { id: ROW_INDEX_ID, data_type: DataType::Int64, path: Arc::default() });
+        if matches!(self.op(), Op::RowIndex) { Some(&ROW_INDEX) } else { self.as_column() }
+    }
+
+    /// The columns mentioned, `_pos` among them, each once.
+    pub fn columns(&self) -> Vec<Column> {
+        fn visit<'a>(expr: &'a Expr, seen: &mut HashSet<&'a Column>, found: &mut Vec<Column>) {
+            found.extend(expr.as_fact_column().filter(|column| seen.insert(column)).cloned());
+            expr.args().iter().for_each(|arg| visit(arg, seen, found));
+        }
+        let mut found = Vec::new();
+        visit(self, &mut HashSet::default(), &mut found);
+        found
+    }
+
+    /// The terms of an `AND`, or else just this.
+    pub fn conjuncts(&self) -> &[Expr] {
+        if matches!(self.op(), Op::And) { self.args() } else { std::slice::from_ref(self) }
+    }
+
+    pub fn as_truth(&self) -> Option<bool> {
+        match (self.op(), self.data_type()) {
+            (Op::Literal(Scalar::Int(truth)), DataType::Boolean) => Some(*truth != 0),
+            _ => None,
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.as_truth() == Some(true)
+    }
+
+    pub fn is_false(&self) -> bool {
+        self.as_truth() == Some(false)
+    }
+
+    pub fn ptr_eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+fn op_can_fail(op: &Op, args: &[Expr], data_type: &DataType) -> bool {
+    match op {
+        Op::Cast => cast_can_fail(args[0].data_type(), data_type),
+        Op::Coalesce => args.iter().any(|arg| cast_can_fail(arg.data_type(), data_type)),
+        Op::Arithmetic(operators) => {
+            let mut is_float = args[0].data_type().is_floating();
+            let has_decimal = args.iter().any(|arg| matches!(arg.data_type(), DataType::Decimal128(..)));
+            operators.iter().zip(&args[1..]).any(|(operator, right)| {
+                is_float |= right.data_type().is_floating() || *operator == Arithmetic::Divide;
+                let may_be_zero = match right.op() {
+                    Op::Literal(value) => value.value().is_some_and(|value| value.key() == crate::Key::Int(0)),
+                    _ => true,
+                };
+                match operator {
+                    Arithmetic::Divide => may_be_zero,
+                    Arithmetic::Remainder => may_be_zero || (has_decimal && !is_float),
+                    _ => !is_float,
+                }
+            })
+        }
+        _ => false,
+    }
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (&*self.0, &*other.0);
+        self.ptr_eq(other) || (a.hash == b.hash && a.op == b.op && a.data_type == b.data_type && a.args == b.args)
+    }
+}
+
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}

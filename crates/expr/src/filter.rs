@@ -1,0 +1,105 @@
+//! Simplifications that hold where only "true or not" matters: along the `AND`s and `OR`s from a filter's root.
+
+use arrow::datatypes::DataType;
+use foldhash::HashMap;
+
+use crate::{Expr, Op, Scalar, ValueSet};
+
+impl Expr {
+    /// This boolean as a filter: flat, with a value set for every leaf that has one.
+    pub fn to_filter(&self) -> Self {
+        let truth = |column: &Expr, truth| column.clone().is_in(ValueSet::points([Scalar::Int(truth)]));
+        match (self.op(), self.args()) {
+            (op @ (Op::And | Op::Or), terms) => junction(op, terms.iter().map(Self::to_filter).collect()),
+            (Op::Literal(_), _) => Self::constant(self.is_true()),
+            (Op::Column(_), _) => truth(self, 1),
+            (Op::In(set), _) if !set.null && set.has_no_values() => Self::constant(false),
+            (Op::Not, [inner]) => match (inner.op(), inner.args()) {
+                (Op::Column(_), _) => truth(inner, 0),
+                (Op::In(set), [input]) => input.clone().is_in(set.others(input.data_type().is_floating())).to_filter(),
+                _ => self.clone(),
+            },
+            _ => self.clone(),
+        }
+    }
+
+    /// Splits a filter into the conjuncts that can't fail and those that can.
+    pub fn split_fallible(&self) -> (Self, Self) {
+        if !self.can_fail() {
+            return (self.clone(), Self::constant(true));
+        }
+        let (fallible, safe) = self.conjuncts().iter().cloned().partition(Self::can_fail);
+        (join(&Op::And, safe), join(&Op::And, fallible))
+    }
+
+    /// The strict `rest` for which this is exactly `column IS NULL OR rest`, if a leaf admits null and there is one.
+    pub fn without_null_test(&self) -> Option<Self> {
+        let terms = if matches!(self.op(), Op::Or) { self.args() } else { std::slice::from_ref(self) };
+        let strict_part = |term: &Expr| match (term.op(), term.args()) {
+            (Op::In(set), [input]) if set.null && input.as_column().is_some() => {
+                input.clone().is_in(set.with_null(false))
+            }
+            _ => term.clone(),
+        };
+        let rest = join(&Op::Or, terms.iter().map(strict_part).collect());
+        (!self.is_strict() && rest.is_strict()).then_some(rest)
+    }
+
+    /// The three-valued `OR` of both, as it stands.
+    pub fn or(self, other: Self) -> Self {
+        join(&Op::Or, vec![self, other])
+    }
+}
+
+/// `AND` or `OR` over these terms, as they stand.
+pub(crate) fn join(op: &Op, mut terms: Vec<Expr>) -> Expr {
+    match terms.len() {
+        0 => Expr::constant(*op == Op::And),
+        1 => terms.swap_remove(0),
+        _ => Expr::new(op.clone(), terms, DataType::Boolean),
+    }
+}
+
+/// `AND` or `OR` over filters: flattened, with sibling sets merged, and the terms that can fail last.
+pub(crate) fn junction(op: &Op, mut terms: Vec<Expr>) -> Expr {
+    let decisive = *op == Op::Or;
+    if terms.iter().any(|term| term.op() == op) {
+        let flatten = |term: &Expr| if term.op() == op { term.args().to_vec() } else { vec![term.clone()] };
+        terms = terms.iter().flat_map(flatten).collect();
+    }
+    if terms.iter().filter(|term| mergeable(term).is_some()).nth(1).is_some() {
+        terms = merge_sets(op, &terms);
+    }
+    if terms.iter().any(|term| term.as_truth() == Some(decisive)) {
+        return Expr::constant(decisive);
+    }
+    terms.retain(|term| term.as_truth().is_none());
+    terms.sort_by_key(Expr::can_fail);
+    join(op, terms)
+}
+
+fn mergeable(term: &Expr) -> Option<(&Expr, &ValueSet)> {
+    match (term.op(), term.args()) {
+        (Op::In(set), [input]) if !input.can_fail() => Some((input, set)),
+        _ => None,
+    }
+}
+
+/// Merges the sets on each input in the place of the first. All at once, so that a long chain costs one sort.
+fn merge_sets(op: &Op, terms: &[Expr]) -> Vec<Expr> {
+    let mut sets_by_input = HashMap::<&Expr, Vec<&ValueSet>>::default();
+    for (input, set) in terms.iter().filter_map(mergeable) {
+        sets_by_input.entry(input).or_default().push(set);
+    }
+    let merged = terms.iter().filter_map(|term| {
+        let Some((input, _)) = mergeable(term) else { return Some(term.clone()) };
+        let sets = sets_by_input.remove(input)?;
+        let quorum = if *op == Op::And { sets.len() } else { 1 };
+        Some(if sets.len() == 1 {
+            term.clone()
+        } else {
+            input.clone().is_in(ValueSet::held_by(&sets, quorum)).to_filter()
+        })
+    });
+    merged.collect()
+}

@@ -1,0 +1,186 @@
+//! Prints expressions in the filter language, so that a residual parses back.
+
+mod scalar;
+mod set;
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use arrow::datatypes::DataType;
+
+use crate::expr::{Arithmetic, Comparison};
+use crate::syntax::is_reserved;
+use crate::types::{Family, family, type_name};
+use crate::{Column, Expr, Op, Scalar};
+
+/// How tightly an operator binds. A subtree is bracketed if it binds less than its place needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Binding {
+    Or,
+    And,
+    Not,
+    Predicate,
+    Sum,
+    Product,
+    Atom,
+}
+
+/// Text, and how tightly its outermost operator binds.
+struct Phrase(String, Binding);
+
+impl Phrase {
+    fn within(self, place: Binding) -> String {
+        if self.1 < place { format!("({})", self.0) } else { self.0 }
+    }
+
+    fn negated(self) -> Self {
+        Self(format!("NOT {}", self.within(Binding::Sum)), Binding::Not)
+    }
+
+    fn joined(mut phrases: Vec<Self>, binding: Binding) -> Self {
+        if phrases.len() == 1 {
+            return phrases.swap_remove(0);
+        }
+        // An `AND` inside an `OR` needs no brackets, but reads better with them.
+        let bracket = |phrase: Self| if phrase.1 == binding { phrase.0 } else { phrase.within(Binding::Not) };
+        let texts: Vec<_> = phrases.into_iter().map(bracket).collect();
+        Self(texts.join(if binding == Binding::And { " AND " } else { " OR " }), binding)
+    }
+}
+
+/// `{:#}` marks columns with `$`, as plans do to tell them from the table's.
+impl Display for Expr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let printer = Printer { sigil: if f.alternate() { "$" } else { "" } };
+        f.write_str(&printer.phrase(self, true).0)
+    }
+}
+
+impl fmt::Debug for Expr {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
+    }
+}
+
+impl Display for Column {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (depth, step) in self.path.iter().enumerate() {
+            if depth > 0 {
+                f.write_char('.')?;
+            }
+            let name = &*step.name;
+            let is_word = name.starts_with(|c: char| !c.is_ascii_digit())
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            if is_word && !is_reserved(name) {
+                f.write_str(name)
+            } else {
+                write!(f, "\"{}\"", name.replace('"', "\"\""))
+            }?;
+        }
+        Ok(())
+    }
+}
+
+struct Printer {
+    sigil: &'static str,
+}
+
+impl Printer {
+    /// `is_filter` says that unknown and false need not be told apart here.
+    fn phrase(&self, expr: &Expr, is_filter: bool) -> Phrase {
+        let args = expr.args();
+        let arg = |index: usize, place| self.operand(&args[index], args).within(place);
+        let infix = |operator: &str| {
+            Phrase(format!("{} {operator} {}", arg(0, Binding::Sum), arg(1, Binding::Sum)), Binding::Predicate)
+        };
+        let call = |name: &str| {
+            let list: Vec<_> = (0..args.len()).map(|index| arg(index, Binding::Or)).collect();
+            Phrase(format!("{name}({})", list.join(", ")), Binding::Atom)
+        };
+        let terms = || args.iter().map(|term| self.phrase(term, is_filter)).collect();
+        match expr.op() {
+            Op::Literal(value) => Phrase(value.display(expr.data_type()).to_string(), Binding::Atom),
+            Op::Column(column) if column.path.is_empty() => Phrase("$".into(), Binding::Atom),
+            Op::Column(column) => Phrase(format!("{}{column}", self.sigil), Binding::Atom),
+            Op::RowIndex => Phrase("_pos".into(), Binding::Atom),
+            Op::In(values) => set::phrase(&arg(0, Binding::Sum), args[0].data_type(), values, is_filter),
+            Op::And => Phrase::joined(terms(), Binding::And),
+            Op::Or => Phrase::joined(terms(), Binding::Or),
+            Op::Not => self.phrase(&args[0], false).negated(),
+            Op::Compare(comparison) => infix(comparison.symbol()),
+            Op::NotDistinct => infix("IS NOT DISTINCT FROM"),
+            Op::Arithmetic(operators) => {
+                let is_sum = matches!(operators[0], Arithmetic::Add | Arithmetic::Subtract);
+                let (binding, inner) =
+                    if is_sum { (Binding::Sum, Binding::Product) } else { (Binding::Product, Binding::Atom) };
+                let rest = operators
+                    .iter()
+                    .zip(1..)
+                    .map(|(operator, index)| format!(" {} {}", operator.symbol(), arg(index, inner)));
+                Phrase(arg(0, inner) + &rest.collect::<String>(), binding)
+            }
+            Op::Like(pattern) => {
+                let (text, escapes) = pattern.spelling();
+                let (operator, escape) =
+                    (if pattern.ignore_case { "ILIKE" } else { "LIKE" }, if escapes { r" ESCAPE '\'" } else { "" });
+                Phrase(
+                    format!("{} {operator} {}{escape}", arg(0, Binding::Sum), scalar::quoted(&text)),
+                    Binding::Predicate,
+                )
+            }
+            Op::Cast => cast(&arg(0, Binding::Or), expr.data_type()),
+            Op::Lower => call("lower"),
+            Op::Upper => call("upper"),
+            Op::Length => call("length"),
+            Op::Coalesce => call("coalesce"),
+            Op::Pack => call("pack"),
+        }
+    }
+
+    /// A literal names its type unless its spelling or its siblings imply it.
+    fn operand(&self, expr: &Expr, siblings: &[Expr]) -> Phrase {
+        let phrase = self.phrase(expr, false);
+        let Op::Literal(value) = expr.op() else { return phrase };
+        let data_type = expr.data_type();
+        let is_spelled = match (value, data_type) {
+            (Scalar::Null, _) => data_type.is_null(),
+            (_, DataType::Decimal128(_, scale)) => *scale > 0,
+            _ => matches!(
+                data_type,
+                DataType::Boolean | DataType::Int32 | DataType::Int64 | DataType::Utf8 | DataType::Binary
+            ),
+        };
+        let adapts = data_type.is_floating() || family(data_type) != Family::Number || value.is_null();
+        let is_neighbour = |other: &Expr| !matches!(other.op(), Op::Literal(_)) && other.data_type() == data_type;
+        let is_implied = adapts && siblings.len() == 2 && siblings.iter().any(is_neighbour);
+        if is_spelled || is_implied { phrase } else { cast(&phrase.0, data_type) }
+    }
+}
+
+fn cast(input: &str, data_type: &DataType) -> Phrase {
+    Phrase(format!("CAST({input} AS {})", type_name(data_type)), Binding::Atom)
+}
+
+impl Comparison {
+    fn symbol(self) -> &'static str {
+        match self {
+            Self::Equal => "=",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+        }
+    }
+}
+
+impl Arithmetic {
+    fn symbol(self) -> char {
+        match self {
+            Self::Add => '+',
+            Self::Subtract => '-',
+            Self::Multiply => '*',
+            Self::Divide => '/',
+            Self::Remainder => '%',
+        }
+    }
+}

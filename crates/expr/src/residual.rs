@@ -1,0 +1,95 @@
+//! The one function that prunes at every level.
+
+use std::ops::Bound;
+
+use crate::eval::fold;
+use crate::filter::{join, junction};
+use crate::{Expr, Facts, May, Op, Scalar, Value};
+
+/// What is left of `filter` for rows of which `facts` hold. It picks the same rows from them.
+///
+/// When the facts decide nothing, the result is `filter` itself, not a copy.
+pub fn residual(filter: &Expr, facts: &(impl Facts + ?Sized)) -> Expr {
+    match reduce(filter, facts) {
+        Outcome::Stays => filter.clone(),
+        Outcome::Decided(truth) => Expr::constant(truth),
+        Outcome::Smaller(rest) => rest,
+    }
+}
+
+enum Outcome {
+    Stays,
+    Decided(bool),
+    Smaller(Expr),
+}
+
+fn reduce(filter: &Expr, facts: &(impl Facts + ?Sized)) -> Outcome {
+    let verdict = match (filter.op(), filter.args()) {
+        (op @ (Op::And | Op::Or), terms) => return reduce_junction(op, terms, facts),
+        (Op::Literal(_), _) => None,
+        (Op::In(set), [input]) if let Some(column) = input.as_fact_column() => {
+            facts.may(column).and_then(|may| set.verdict(&may, column.data_type.is_floating()))
+        }
+        _ => decide_opaque(filter, facts),
+    };
+    verdict.map_or(Outcome::Stays, Outcome::Decided)
+}
+
+fn reduce_junction(op: &Op, terms: &[Expr], facts: &(impl Facts + ?Sized)) -> Outcome {
+    let decisive = matches!(op, Op::Or);
+    // Nothing is allocated until a term is known to survive next to one that changed.
+    let mut kept = Vec::new();
+    let (mut copied_until, mut reshaped) = (0, false);
+    for (index, term) in terms.iter().enumerate() {
+        let replacement = match reduce(term, facts) {
+            Outcome::Stays => continue,
+            Outcome::Decided(truth) if truth == decisive => return Outcome::Decided(truth),
+            Outcome::Decided(_) => None,
+            Outcome::Smaller(rest) => Some(rest),
+        };
+        reshaped |= replacement.is_some();
+        kept.extend(terms[copied_until..index].iter().cloned().chain(replacement));
+        copied_until = index + 1;
+    }
+    if copied_until == 0 {
+        return Outcome::Stays;
+    }
+    kept.extend_from_slice(&terms[copied_until..]);
+    if kept.is_empty() {
+        return Outcome::Decided(!decisive);
+    }
+    // Dropping terms leaves a junction in normal form; a term that shrank may now merge with its siblings.
+    let rest = if reshaped { junction(op, kept) } else { join(op, kept) };
+    rest.as_truth().map_or(Outcome::Smaller(rest), Outcome::Decided)
+}
+
+/// Evaluates a leaf all of whose columns are constant. One that fails stays, for rows that its guards let through.
+fn decide_opaque(leaf: &Expr, facts: &(impl Facts + ?Sized)) -> Option<bool> {
+    fn is_constant(expr: &Expr, facts: &(impl Facts + ?Sized)) -> bool {
+        match expr.as_fact_column() {
+            Some(column) => facts.may(column).is_some_and(|may| only_value(&may, expr).is_some()),
+            None => expr.args().iter().all(|arg| is_constant(arg, facts)),
+        }
+    }
+    if !is_constant(leaf, facts) {
+        return None;
+    }
+    let substituted = leaf.replace(&mut |expr| {
+        let value = only_value(&facts.may(expr.as_fact_column()?)?, expr)?;
+        Some(Expr::literal(value.map_or(Scalar::Null, Scalar::from), expr.data_type().clone()))
+    });
+    fold(&substituted).map(|folded| folded.is_true())
+}
+
+/// The value that all rows hold, where the inner `None` is null.
+fn only_value<'a>(may: &May<'a>, column: &Expr) -> Option<Option<Value<'a>>> {
+    match (may.null, may.nan && column.data_type().is_floating(), may.range) {
+        (true, false, None) => Some(None),
+        (false, true, None) => Some(Some(Value::Float(f64::NAN))),
+        // Bounds of zero leave its sign open, and a cast to a string would show it.
+        (false, false, Some((Bound::Included(lower), Bound::Included(upper)))) => {
+            (lower == upper && lower != Value::Float(0.0)).then_some(Some(lower))
+        }
+        _ => None,
+    }
+}

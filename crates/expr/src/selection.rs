@@ -1,0 +1,112 @@
+//! Which rows of a window are wanted.
+
+use std::ops::Range;
+
+use arrow::array::{ArrayRef, BooleanArray};
+use arrow::buffer::BooleanBuffer;
+use icesift_error::Result;
+
+use crate::bits;
+
+/// Some of the rows in a window. Whatever is read under a selection has one value for each selected row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selection {
+    start: usize,
+    mask: BooleanBuffer,
+    count: usize,
+}
+
+impl Selection {
+    /// The rows `start + i` for which bit `i` is set.
+    pub fn new(start: usize, mask: BooleanBuffer) -> Self {
+        Self { start, count: mask.count_set_bits(), mask }
+    }
+
+    pub fn all(window: Range<usize>) -> Self {
+        Self { start: window.start, mask: BooleanBuffer::new_set(window.len()), count: window.len() }
+    }
+
+    pub fn none(window: Range<usize>) -> Self {
+        Self { start: window.start, mask: BooleanBuffer::new_unset(window.len()), count: 0 }
+    }
+
+    pub fn window(&self) -> Range<usize> {
+        self.start..self.start + self.mask.len()
+    }
+
+    /// One bit for each row of the window.
+    pub fn mask(&self) -> &BooleanBuffer {
+        &self.mask
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.count == self.mask.len()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = usize> + '_ {
+        self.mask.set_indices().map(|index| self.start + index)
+    }
+
+    /// The part that lies in `rows`, which overlap the window, numbered from `rows.start`.
+    pub fn within(&self, rows: Range<usize>) -> Self {
+        let window = self.window();
+        let part = self.slice(window.start.max(rows.start)..window.end.min(rows.end));
+        Self { start: part.start - rows.start, ..part }
+    }
+
+    /// A smaller window of the same rows.
+    pub fn slice(&self, window: Range<usize>) -> Self {
+        let mask = self.mask.slice(window.start - self.start, window.len());
+        match self.count {
+            _ if self.is_all() => Self { start: window.start, count: mask.len(), mask },
+            0 => Self { start: window.start, count: 0, mask },
+            _ => Self::new(window.start, mask),
+        }
+    }
+
+    /// The same rows under numbers that are higher by `offset`.
+    pub fn shifted(&self, offset: usize) -> Self {
+        Self { start: self.start + offset, ..self.clone() }
+    }
+
+    /// Consecutive windows that each hold at most `limit` of the selected rows, and at least one.
+    pub fn pieces(&self, limit: usize) -> Vec<Self> {
+        if self.count <= limit {
+            return if self.is_empty() { Vec::new() } else { vec![self.clone()] };
+        }
+        let starts: Vec<_> = self.rows().step_by(limit).chain([self.window().end]).collect();
+        starts.windows(2).map(|pair| self.slice(pair[0]..pair[1])).collect()
+    }
+
+    /// The selected rows whose bit is set in `keep`, which has one bit for each of them.
+    pub fn narrowed(&self, keep: &BooleanBuffer) -> Self {
+        debug_assert_eq!(keep.len(), self.count);
+        Self::new(self.start, if self.is_all() { keep.clone() } else { bits::spread(keep, &self.mask) })
+    }
+
+    /// These rows less those of `other`, in the same window.
+    pub fn without(&self, other: &Self) -> Self {
+        if other.is_empty() { self.clone() } else { Self::new(self.start, &self.mask & &!&other.mask) }
+    }
+
+    /// For each selected row, whether `other`, in the same window, has it too.
+    pub fn membership(&self, other: &Self) -> BooleanBuffer {
+        if self.is_all() { other.mask.clone() } else { bits::pack(&other.mask, &self.mask) }
+    }
+
+    /// The selected rows of an array that covers the window.
+    pub fn apply(&self, window: ArrayRef) -> Result<ArrayRef> {
+        if self.is_all() {
+            return Ok(window);
+        }
+        Ok(arrow::compute::filter(&window, &BooleanArray::new(self.mask.clone(), None))?)
+    }
+}
