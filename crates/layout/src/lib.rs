@@ -1,0 +1,28 @@
+//! A file's physical layout as a tree of plan nodes, the rules that push expressions down it, and its execution.
+//!
+//! A format describes a file with [`Plan`]'s constructors and its own [`Leaf`]s. A filter or a projection goes
+//! on top, [`optimize`] moves it towards the leaves, and the result is what runs, a window of rows at a time.
+//! Each node shares a file with the rule for an expression above it.
+//!
+//! Leaves keep their place in the file as they are read, so a plan belongs to one thread.
+
+mod chunked;
+mod dict;
+mod expression;
+mod gather;
+mod leaf;
+mod optimizer;
+mod plan;
+mod print;
+mod row_idx;
+mod split;
+mod structs;
+
+pub use chunked::Chunk;
+pub use leaf::Leaf;
+pub use optimizer::optimize;
+pub use plan::{Lazy, Plan};
+pub use structs::Validity;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,102 @@
+//! Rows stored as codes into a list of distinct values.
+
+use std::cell::OnceCell;
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::datatypes::{DataType, UInt32Type};
+use icesift_error::Result;
+use icesift_expr::{Column, Expr, Op, Selection, true_rows};
+
+use crate::Plan;
+use crate::expression::Expression;
+use crate::gather::Dictionary;
+use crate::leaf::test_codes;
+use crate::plan::{Node, get_or_try_init};
+use crate::split::{Part, combine};
+
+pub(crate) struct Dict {
+    pub codes: Plan,
+    pub values: Plan,
+    dictionary: OnceCell<Dictionary>,
+    /// For boolean values: which are true, or `None` if none is.
+    truths: OnceCell<Option<Vec<bool>>>,
+}
+
+impl Plan {
+    /// `codes` are `UInt32` indices into `values`. The stored values hold no null: a null row has a null code.
+    pub fn dict(codes: Plan, values: Plan) -> Self {
+        let (data_type, rows) = (values.data_type().clone(), codes.rows());
+        let node = Dict { codes, values, dictionary: OnceCell::new(), truths: OnceCell::new() };
+        Self::new(Node::Dict(node), data_type, rows)
+    }
+}
+
+/// Expression × Dict: evaluates the expression once for each value, and keeps the codes.
+pub(crate) fn push_down(parent: &Expression, child: &Dict) -> Option<Plan> {
+    let Expression { expr, role, .. } = parent;
+    let columns = expr.columns();
+    // Anything but a boolean may be costlier to look up than to compute. Something that can fail might do so
+    // on a value that no selected row has.
+    if *expr.data_type() != DataType::Boolean || expr.can_fail() || expr.uses_row_index() {
+        return None;
+    }
+    let [root @ Column { path, .. }] = &columns[..] else { return None };
+    if !path.is_empty() {
+        return None;
+    }
+    // A null code gives null whatever the values are, which only a strict expression agrees with.
+    if expr.is_strict() {
+        return Some(Plan::dict(child.codes.clone(), child.values.under(expr.clone(), *role)));
+    }
+    let strict = expr.without_null_test()?;
+    let is_null = Expr::column(Column { data_type: DataType::UInt32, ..root.clone() }).is_null();
+    if matches!(strict.op(), Op::In(set) if set.has_no_values()) {
+        return Some(child.codes.under(is_null, *role));
+    }
+    let parts = [
+        Part::new("is_null", child.codes.under(is_null, *role)),
+        Part::new("matches", parent.child.under(strict, *role)),
+    ];
+    let either = parts[0].reference(0).or(parts[1].reference(1));
+    Some(combine(parts.into(), parent.child.rows()).under(either, *role))
+}
+
+impl Dict {
+    fn read_values(&self) -> Result<ArrayRef> {
+        self.values.read(&Selection::all(0..self.values.rows()))
+    }
+
+    fn dictionary(&self) -> Result<&Dictionary> {
+        get_or_try_init(&self.dictionary, || self.read_values().map(Dictionary::new))
+    }
+
+    pub fn read(&self, rows: &Selection) -> Result<ArrayRef> {
+        self.dictionary()?.gather(self.codes.read(rows)?.as_primitive())
+    }
+
+    pub fn select(&self, rows: &Selection) -> Result<Selection> {
+        let truths = get_or_try_init(&self.truths, || {
+            let truths = true_rows(&self.read_values()?);
+            Ok(truths.has_true().then(|| truths.iter().collect()))
+        })?;
+        Ok(match (truths, self.codes.node()) {
+            (None, _) => Selection::none(rows.window()),
+            (Some(truths), Node::Leaf(codes)) => rows.narrowed(&codes.test_codes(truths, rows)?),
+            (Some(truths), _) => rows.narrowed(&test_codes(&self.codes.read(rows)?, truths)),
+        })
+    }
+
+    /// A small page of codes can stand for gigabytes of strings.
+    pub fn weigh(&self, rows: &Selection, budget: usize) -> Result<usize> {
+        let per_row = match self.values.data_type() {
+            DataType::Utf8 | DataType::Binary => 4 + self.dictionary()?.longest(),
+            DataType::FixedSizeBinary(width) => return Ok(rows.count() * *width as usize),
+            other => return Ok(rows.count() * other.primitive_width().unwrap_or(1)),
+        };
+        if rows.count() * per_row <= budget {
+            return Ok(rows.count() * per_row);
+        }
+        let codes = self.codes.read(rows)?;
+        Ok(4 * codes.len() + self.dictionary()?.total_len(codes.as_primitive::<UInt32Type>()))
+    }
+}

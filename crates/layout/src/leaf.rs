@@ -1,0 +1,37 @@
+//! What a file format implements.
+
+use std::fmt::Display;
+
+use arrow::array::{ArrayRef, AsArray};
+use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::UInt32Type;
+use icesift_error::Result;
+use icesift_expr::{Selection, bits};
+
+/// Decodes one stretch of one column. Its `Display` is its line in a printed plan.
+///
+/// Windows come in order, and the same one may come again under another selection.
+pub trait Leaf: Display {
+    /// One value for each selected row, of which there is at least one.
+    fn read(&self, rows: &Selection) -> Result<ArrayRef>;
+
+    /// About how many bytes [`Leaf::read`] would return.
+    fn weigh(&self, rows: &Selection) -> Result<usize>;
+
+    /// The work for a row, in units of about one decompressed byte.
+    fn cost(&self) -> f64;
+
+    /// For a dictionary's codes: whether each selected row has a code whose entry in `truths` is true.
+    fn test_codes(&self, truths: &[bool], rows: &Selection) -> Result<BooleanBuffer> {
+        Ok(test_codes(&self.read(rows)?, truths))
+    }
+}
+
+pub(crate) fn test_codes(codes: &ArrayRef, truths: &[bool]) -> BooleanBuffer {
+    let is_true = |code: u32| truths.get(code as usize).is_some_and(|truth| *truth);
+    let found = bits::collect(codes.as_primitive::<UInt32Type>().values(), is_true);
+    match codes.nulls() {
+        Some(nulls) => &found & nulls.inner(),
+        None => found,
+    }
+}

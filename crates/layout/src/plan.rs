@@ -1,0 +1,169 @@
+//! The plan tree, and what every node can do.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use arrow::array::{ArrayRef, new_empty_array};
+use arrow::datatypes::DataType;
+use icesift_error::Result;
+use icesift_expr::{Scalar, Selection, repeat, true_rows};
+
+use crate::Leaf;
+use crate::chunked::Chunked;
+use crate::dict::Dict;
+use crate::expression::Expression;
+use crate::row_idx::RowIdx;
+use crate::structs::Struct;
+
+/// A way to produce `rows` values of one type. Clones share the node.
+#[derive(Clone)]
+pub struct Plan(Rc<Typed>);
+
+struct Typed {
+    node: Node,
+    data_type: DataType,
+    rows: usize,
+}
+
+pub(crate) enum Node {
+    Struct(Struct),
+    Chunked(Chunked),
+    Dict(Dict),
+    RowIdx(RowIdx),
+    Constant(Scalar),
+    Leaf(Box<dyn Leaf>),
+    Expression(Expression),
+}
+
+impl Plan {
+    pub(crate) fn new(node: Node, data_type: DataType, rows: usize) -> Self {
+        Self(Rc::new(Typed { node, data_type, rows }))
+    }
+
+    /// One value in every row: a partition value, a default, a missing column.
+    pub fn constant(value: Scalar, data_type: DataType, rows: usize) -> Self {
+        Self::new(Node::Constant(value), data_type, rows)
+    }
+
+    pub fn leaf(leaf: impl Leaf + 'static, data_type: DataType, rows: usize) -> Self {
+        Self::new(Node::Leaf(Box::new(leaf)), data_type, rows)
+    }
+
+    pub(crate) fn node(&self) -> &Node {
+        &self.0.node
+    }
+
+    pub fn data_type(&self) -> &DataType {
+        &self.0.data_type
+    }
+
+    pub fn rows(&self) -> usize {
+        self.0.rows
+    }
+
+    /// The value of each selected row. It is cheapest to go through the windows in order.
+    pub fn read(&self, rows: &Selection) -> Result<ArrayRef> {
+        match self.node() {
+            _ if rows.is_empty() => Ok(new_empty_array(self.data_type())),
+            Node::Struct(node) => node.read(rows),
+            Node::Chunked(node) => node.read(rows),
+            Node::Dict(node) => node.read(rows),
+            Node::RowIdx(node) => node.child.read(rows),
+            Node::Constant(value) => repeat(value, self.data_type(), rows.count()),
+            Node::Leaf(leaf) => leaf.read(rows),
+            Node::Expression(node) => node.read(rows),
+        }
+    }
+
+    /// The selected rows in which this boolean is true.
+    pub fn select(&self, rows: &Selection) -> Result<Selection> {
+        match self.node() {
+            _ if rows.is_empty() => Ok(rows.clone()),
+            Node::Chunked(node) => node.select(rows),
+            Node::Dict(node) => node.select(rows),
+            Node::Constant(Scalar::Int(1)) => Ok(rows.clone()),
+            Node::Expression(node) => node.select(rows),
+            _ => Ok(rows.narrowed(&true_rows(&self.read(rows)?))),
+        }
+    }
+
+    /// Splits a selection into windows that each decode to about `budget` bytes at most, or hold a single row.
+    pub fn windows(&self, rows: &Selection, budget: usize) -> Result<Vec<Selection>> {
+        let pieces = if rows.count() > 1 { self.weigh(rows, budget)?.div_ceil(budget) } else { 1 };
+        if pieces <= 1 {
+            return Ok(rows.pieces(rows.count()));
+        }
+        // The weight may sit in a few rows, so each piece is weighed again.
+        let pieces = rows.pieces(rows.count().div_ceil(pieces));
+        Ok(pieces.iter().map(|piece| self.windows(piece, budget)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The bytes decoded in reading these rows. A rough figure will do as long as it is well under `budget`.
+    pub(crate) fn weigh(&self, rows: &Selection, budget: usize) -> Result<usize> {
+        match self.node() {
+            Node::Struct(node) => node.weigh(rows, budget),
+            Node::Chunked(node) => node.weigh(rows, budget),
+            Node::Dict(node) => node.weigh(rows, budget),
+            Node::RowIdx(RowIdx { child, .. }) | Node::Expression(Expression { child, .. }) => {
+                child.weigh(rows, budget)
+            }
+            Node::Constant(Scalar::Bytes(bytes)) => Ok(rows.count() * (bytes.len() + 4)),
+            Node::Constant(_) => Ok(rows.count() * self.data_type().primitive_width().unwrap_or(1)),
+            Node::Leaf(leaf) => leaf.weigh(rows),
+        }
+    }
+
+    /// The price of a row, by which a filter orders its terms. Children that aren't built yet count for nothing.
+    pub(crate) fn cost(&self) -> f64 {
+        let cost = |child: &Lazy| child.built().map_or(0.0, Self::cost);
+        match self.node() {
+            Node::Struct(node) => node.members.iter().map(cost).sum(),
+            Node::Chunked(node) => {
+                node.chunks.iter().map(|chunk| cost(&chunk.plan) * chunk.rows as f64).sum::<f64>()
+                    / self.rows().max(1) as f64
+            }
+            Node::Dict(node) => {
+                node.codes.cost() + node.values.cost() * node.values.rows() as f64 / self.rows().max(1) as f64
+            }
+            Node::RowIdx(RowIdx { child, .. }) | Node::Expression(Expression { child, .. }) => child.cost(),
+            Node::Constant(_) => 0.0,
+            Node::Leaf(leaf) => leaf.cost(),
+        }
+    }
+}
+
+/// A child that is built when it is first needed. One that a rule drops never is.
+#[derive(Clone)]
+pub struct Lazy(Rc<Deferred<dyn Fn() -> Result<Plan>>>);
+
+struct Deferred<F: ?Sized> {
+    plan: OnceCell<Plan>,
+    build: F,
+}
+
+impl Lazy {
+    pub fn new(build: impl Fn() -> Result<Plan> + 'static) -> Self {
+        Self(Rc::new(Deferred { plan: OnceCell::new(), build }))
+    }
+
+    pub fn get(&self) -> Result<&Plan> {
+        get_or_try_init(&self.0.plan, &self.0.build)
+    }
+
+    pub(crate) fn built(&self) -> Option<&Plan> {
+        self.0.plan.get()
+    }
+}
+
+impl From<Plan> for Lazy {
+    fn from(plan: Plan) -> Self {
+        Self(Rc::new(Deferred { plan: plan.into(), build: || unreachable!("the plan is built") }))
+    }
+}
+
+pub(crate) fn get_or_try_init<T>(cell: &OnceCell<T>, init: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => init().map(|value| cell.get_or_init(|| value)),
+    }
+}
