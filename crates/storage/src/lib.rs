@@ -81,6 +81,11 @@ impl Storage {
     }
 }
 
+/// The absolute form of a path on the local file system, or `None` for any other path.
+pub fn absolute_local_path(path: &str) -> Option<String> {
+    std::path::absolute(local_path(path).ok()?).ok()?.into_os_string().into_string().ok()
+}
+
 fn local_path(path: &str) -> Result<&str> {
     match Spelling::of(path) {
         Spelling { scheme: None, rest } => Ok(rest),

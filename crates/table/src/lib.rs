@@ -1,0 +1,42 @@
+//! Iceberg's side of a scan: from a table's metadata to the files to read, each with its residual and its deletes.
+//!
+//! 1. [`Table::open`] reads the metadata, and [`Table::resolve`] picks a snapshot and the schema to bind a filter to.
+//! 2. [`Planner::new`] reads the manifest list and prunes it by partition summaries.
+//! 3. [`Planner::read_delete_manifest`], for each of [`Planner::delete_manifests`], feeds [`DeleteIndex::new`].
+//! 4. [`Planner::plan_manifest`], for each of [`Planner::data_manifests`], gives the [`FileTask`]s.
+//!
+//! Nothing here starts a thread. A [`Planner`] is `Sync`, so the caller may spread steps 3 and 4 over its own.
+//!
+//! Each parser of untrusted bytes can be called on bytes alone: [`TableMetadata::parse`], [`decode_manifest_list`],
+//! [`Planner::decode_data_manifest`], [`Planner::decode_delete_manifest`] and [`decode_deletion_vector`].
+
+mod avro;
+mod deletes;
+mod manifest;
+mod metadata;
+mod partition;
+mod plan;
+mod sync;
+mod table;
+mod value;
+
+pub use crate::deletes::{DeleteFile, DeleteIndex, DeleteKind, Deletes, EqualityGroup, decode_deletion_vector};
+pub use crate::manifest::{FileFormat, Manifest, ManifestContent, decode_manifest_list};
+pub use crate::metadata::{
+    MappedField, PartitionField, PartitionSpec, RefKind, Schema, Snapshot, SnapshotLogEntry, SnapshotRef,
+    TableMetadata, type_name,
+};
+pub use crate::partition::{Partition, PartitionColumn, PartitionType, Transform};
+pub use crate::plan::{CacheCounters, FileTask, Funnel, PlanCounters, PlanOptions, Planner, TermCounters};
+pub use crate::table::{Table, Version};
+
+/// The field id of the metadata column `_file`.
+pub const FILE_ID: i32 = i32::MAX - 1;
+/// The field id of `file_path` in a position delete file.
+pub const DELETE_FILE_PATH_ID: i32 = i32::MAX - 101;
+/// The field id of `pos` in a position delete file.
+pub const DELETE_POSITION_ID: i32 = i32::MAX - 102;
+/// The field id of the metadata column `_row_id`.
+pub const ROW_ID_ID: i32 = i32::MAX - 107;
+/// The field id of the metadata column `_last_updated_sequence_number`.
+pub const LAST_UPDATED_SEQUENCE_NUMBER_ID: i32 = i32::MAX - 108;

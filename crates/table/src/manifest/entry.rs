@@ -1,0 +1,188 @@
+//! The entries of a manifest. An entry borrows its block, and decodes a field only when asked for it.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use icesift_error::{Result, bail, ensure};
+use icesift_expr::{Scalar, Value};
+use smallvec::SmallVec;
+
+use super::layout::Layout;
+use super::{Manifest, count, required, text};
+use crate::avro::{Container, Record};
+use crate::value::from_datum;
+use crate::{Partition, PartitionType};
+
+const EXISTING: i64 = 0;
+const ADDED: i64 = 1;
+const DELETED: i64 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileFormat {
+    Parquet,
+    Orc,
+    Avro,
+    Puffin,
+    Vortex,
+    Unknown,
+}
+
+impl FileFormat {
+    const NAMES: [(Self, &str); 5] = [
+        (Self::Parquet, "Parquet"),
+        (Self::Orc, "ORC"),
+        (Self::Avro, "Avro"),
+        (Self::Puffin, "Puffin"),
+        (Self::Vortex, "Vortex"),
+    ];
+
+    fn named(text: &[u8]) -> Self {
+        let known = Self::NAMES.iter().find(|(_, name)| text.eq_ignore_ascii_case(name.as_bytes()));
+        known.map_or(Self::Unknown, |(format, _)| *format)
+    }
+}
+
+impl fmt::Display for FileFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(Self::NAMES.iter().find(|(format, _)| format == self).map_or("unknown", |(_, name)| name))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EntryContent {
+    Data,
+    PositionDeletes,
+    EqualityDeletes,
+}
+
+/// A file that is part of the snapshot.
+pub(crate) struct Entry<'a> {
+    pub(super) record: Record<'a>,
+    pub(super) layout: &'a Layout,
+    partition_type: &'a Arc<PartitionType>,
+    pub content: EntryContent,
+    pub sequence_number: i64,
+    pub first_row_id: Option<i64>,
+}
+
+/// Visits the live entries, with what they inherit from the manifest list filled in.
+pub(crate) fn for_each_entry(
+    container: &Container<'_>,
+    manifest: &Manifest,
+    partition_type: &Arc<PartitionType>,
+    mut visit: impl FnMut(&Entry<'_>) -> Result<()>,
+) -> Result<()> {
+    let layout = &Layout::new(&container.root, partition_type)?;
+    let mut next_row_id = manifest.first_row_id;
+    let mut live = 0;
+    container.for_each(|record| {
+        let sequence_number =
+            match (required(record.long(layout.status), "status")?, record.long(layout.sequence_number)) {
+                (DELETED, _) => return Ok(()),
+                (ADDED | EXISTING, Some(own)) => own,
+                (ADDED, None) => manifest.sequence_number,
+                (EXISTING, None) => required((manifest.sequence_number == 0).then_some(0), "sequence_number")?,
+                (other, _) => bail!(Corrupt, "an entry has the unknown status {other}"),
+            };
+        let content = match record.long(layout.content) {
+            None | Some(0) => EntryContent::Data,
+            Some(1) => EntryContent::PositionDeletes,
+            Some(2) => EntryContent::EqualityDeletes,
+            Some(other) => bail!(Corrupt, "an entry has the unknown content {other}"),
+        };
+        let first_row_id = next_row_id.as_mut().map(|next| {
+            record.long(layout.first_row_id).unwrap_or_else(|| {
+                std::mem::replace(next, next.saturating_add(record.long(layout.record_count).unwrap_or(0)))
+            })
+        });
+        live += 1;
+        visit(&Entry { record, layout, partition_type, content, sequence_number, first_row_id })
+    })?;
+    // A file that is cut at the end of a block is still valid Avro.
+    let listed = manifest.live_files.unwrap_or(0);
+    ensure!(live >= listed, Corrupt, "it is cut short: it holds {live} of the {listed} files that its list counts");
+    Ok(())
+}
+
+impl<'a> Entry<'a> {
+    pub fn path(&self) -> Result<&'a str> {
+        text(self.path_bytes(), "file_path")
+    }
+
+    pub fn path_bytes(&self) -> Option<&'a [u8]> {
+        self.record.bytes(self.layout.path)
+    }
+
+    pub fn format(&self) -> Result<FileFormat> {
+        required(self.record.bytes(self.layout.format), "file_format").map(FileFormat::named)
+    }
+
+    pub fn record_count(&self) -> Option<u64> {
+        count(self.record.long(self.layout.record_count))
+    }
+
+    pub fn size(&self) -> u64 {
+        count(self.record.long(self.layout.size)).unwrap_or(0)
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.record.bytes(self.layout.key_metadata).is_some_and(|key| !key.is_empty())
+    }
+
+    /// The value of the spec's field at this position, where `None` is null.
+    #[inline]
+    pub fn partition_value(&self, position: usize) -> Option<Value<'a>> {
+        let data_type = self.partition_type.columns[position].data_type.as_ref();
+        from_datum(self.record.get(self.layout.partition[position]), &self.record, data_type)
+    }
+
+    /// Neighbours are often in one partition, and then share it through `previous`.
+    pub fn partition(&self, previous: &mut Option<Partition>) -> Result<Partition> {
+        let is_same = |partition: &&Partition| {
+            partition.values().iter().enumerate().all(|(position, scalar)| {
+                match (scalar.value(), self.partition_value(position)) {
+                    (Some(Value::Float(a)), Some(Value::Float(b))) => a.to_bits() == b.to_bits(),
+                    (a, b) => a == b,
+                }
+            })
+        };
+        if let Some(same) = previous.as_ref().filter(is_same) {
+            return Ok(same.clone());
+        }
+        let mut values: SmallVec<[Scalar; 4]> = SmallVec::new();
+        for (position, column) in self.partition_type.columns.iter().enumerate() {
+            values.push(column.scalar(self.partition_value(position))?);
+        }
+        Ok(previous.insert(Partition::new(self.partition_type.clone(), values[..].into())).clone())
+    }
+
+    /// Sorted and distinct.
+    pub fn equality_ids(&self) -> Result<Vec<i32>> {
+        let mut ids = Vec::new();
+        if let Some(array) = &self.layout.equality_ids {
+            self.record
+                .for_each_item(array, |id| ids.push(id.long(array.item.slot()).and_then(|id| id.try_into().ok())))?;
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        required(ids.into_iter().collect::<Option<Vec<_>>>().filter(|ids| !ids.is_empty()), "equality_ids")
+    }
+
+    pub fn referenced_data_file(&self) -> Result<Option<&'a str>> {
+        let bytes = self.record.bytes(self.layout.referenced_data_file);
+        bytes.map(|bytes| text(Some(bytes), "referenced_data_file")).transpose()
+    }
+
+    /// Where a deletion vector lies in its file.
+    pub fn content_range(&self) -> Result<Range<u64>> {
+        let start = required(count(self.record.long(self.layout.content_offset)), "content_offset")?;
+        Ok(start..start + required(count(self.record.long(self.layout.content_size)), "content_size_in_bytes")?)
+    }
+
+    pub(super) fn has_one_row_group(&self) -> bool {
+        let mut groups = 0;
+        let offsets = self.layout.split_offsets.as_ref();
+        offsets.is_some_and(|offsets| self.record.for_each_item(offsets, |_| groups += 1).is_ok()) && groups == 1
+    }
+}

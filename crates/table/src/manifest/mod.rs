@@ -1,0 +1,27 @@
+//! Manifest lists and manifests.
+
+mod entry;
+mod layout;
+mod list;
+mod metrics;
+
+use icesift_error::{Result, error};
+
+pub use self::entry::FileFormat;
+pub(crate) use self::entry::{Entry, EntryContent, for_each_entry};
+pub(crate) use self::list::FieldSummary;
+pub use self::list::{Manifest, ManifestContent, decode_manifest_list};
+pub(crate) use self::metrics::{FileFacts, MetricColumns, Metrics};
+
+fn required<T>(value: Option<T>, name: &str) -> Result<T> {
+    value.ok_or_else(|| error!(Corrupt, "an entry has no valid {name}"))
+}
+
+fn text<'a>(bytes: Option<&'a [u8]>, name: &str) -> Result<&'a str> {
+    required(bytes.and_then(|bytes| str::from_utf8(bytes).ok()), name)
+}
+
+/// A count, unless it is missing or negative.
+fn count(long: Option<i64>) -> Option<u64> {
+    long?.try_into().ok()
+}

@@ -1,0 +1,67 @@
+//! Snapshots, and the names and times that lead to them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{from_json, texts};
+
+/// The table's files at one commit.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Snapshot {
+    #[serde(rename = "snapshot-id")]
+    pub id: i64,
+    #[serde(rename = "parent-snapshot-id")]
+    pub parent_id: Option<i64>,
+    pub sequence_number: Option<i64>,
+    pub timestamp_ms: i64,
+    /// The schema that was current at the commit.
+    pub schema_id: Option<i32>,
+    pub manifest_list: Option<String>,
+    /// Format 1 may list manifests here, in place of a manifest list.
+    pub(crate) manifests: Option<Vec<String>>,
+    /// The key that the manifest list is encrypted with.
+    pub(crate) key_id: Option<String>,
+    /// Left as text: a table may have thousands of snapshots, and a scan looks at one.
+    summary: Option<Box<RawValue>>,
+}
+
+impl Snapshot {
+    /// The operation and the totals that the writer recorded.
+    pub fn summary(&self) -> BTreeMap<String, String> {
+        self.summary.as_ref().and_then(|json| from_json(json.get()).ok()).map(texts).unwrap_or_default()
+    }
+
+    /// A number from the summary, such as `total-records`.
+    pub fn total(&self, name: &str) -> Option<u64> {
+        self.summary().get(name)?.parse().ok()
+    }
+}
+
+/// A branch or a tag.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct SnapshotRef {
+    pub snapshot_id: i64,
+    #[serde(rename = "type")]
+    pub kind: RefKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RefKind {
+    #[serde(alias = "BRANCH")]
+    Branch,
+    #[serde(alias = "TAG")]
+    Tag,
+}
+
+/// The moment at which a snapshot became the current one.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct SnapshotLogEntry {
+    pub snapshot_id: i64,
+    pub timestamp_ms: i64,
+}

@@ -1,0 +1,51 @@
+//! From a snapshot and a filter to the files to read, each with what is left of the filter.
+
+mod cache;
+mod counters;
+mod evaluator;
+mod manifests;
+mod planner;
+mod pruner;
+
+use std::sync::Arc;
+
+use icesift_expr::Expr;
+
+pub use self::counters::{CacheCounters, Funnel, PlanCounters, TermCounters};
+pub use self::planner::Planner;
+use crate::{Deletes, FileFormat, Partition};
+
+#[derive(Clone, Copy, Debug)]
+pub struct PlanOptions {
+    /// How many partitions' residuals to remember. 0 turns the cache off.
+    pub residual_cache_size: usize,
+    /// Also count what each term of the filter cuts.
+    pub explain: bool,
+}
+
+impl Default for PlanOptions {
+    fn default() -> Self {
+        Self { residual_cache_size: 128, explain: false }
+    }
+}
+
+/// A data file that may hold matching rows.
+#[derive(Clone, Debug)]
+pub struct FileTask {
+    /// As the table records it.
+    pub path: Arc<str>,
+    pub format: FileFormat,
+    /// Before deletes.
+    pub record_count: u64,
+    /// As recorded, which some writers get wrong.
+    pub size: u64,
+    pub partition: Partition,
+    /// What is left of the filter for this file's rows. Never false.
+    pub residual: Expr,
+    /// The data sequence number.
+    pub sequence_number: i64,
+    /// The `_row_id` of the first row, if the file's rows have ids.
+    pub first_row_id: Option<i64>,
+    pub encrypted: bool,
+    pub deletes: Deletes,
+}

@@ -1,0 +1,223 @@
+//! One scan's planning state, shared by the threads that decode its manifests.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashSet;
+use icesift_error::{Context, Result, bail, ensure};
+use icesift_expr::{Column, Expr, Scalar, residual};
+use icesift_storage::Storage;
+
+use super::cache::ResidualCache;
+use super::evaluator::Evaluator;
+use super::manifests::read_manifests;
+use super::pruner::Pruner;
+use super::{FileTask, PlanCounters, PlanOptions, TermCounters};
+use crate::avro::Container;
+use crate::manifest::{Entry, MetricColumns, for_each_entry};
+use crate::sync::Lock;
+use crate::{DeleteFile, DeleteIndex, Manifest, ManifestContent, PartitionType, Schema, Snapshot, Table};
+
+/// Plans one scan. Any number of threads may work on different manifests at once.
+///
+/// The cache of residuals lives and dies with it.
+pub struct Planner {
+    table: Arc<Table>,
+    storage: Storage,
+    schema: Schema,
+    filter: Expr,
+    columns: Vec<Column>,
+    /// In the order of the table's specs. One is built when a manifest first needs it.
+    evaluators: Vec<OnceLock<Evaluator>>,
+    data_manifests: Vec<Manifest>,
+    delete_manifests: Vec<Manifest>,
+    /// For the total of bytes, which a manifest that is skipped leaves unknown.
+    bytes_in_summary: u64,
+    counters: Lock<PlanCounters>,
+    pub(super) metric_columns: MetricColumns,
+    pub(super) cache: ResidualCache,
+    pub(super) residuals: Lock<HashSet<Expr>>,
+    /// Empty unless the plan is to be explained.
+    pub(super) terms: Vec<Term>,
+}
+
+/// A top-level conjunct of the filter.
+pub(super) struct Term {
+    pub expr: Expr,
+    pub columns: Vec<Column>,
+}
+
+impl Planner {
+    /// Reads the snapshot's manifest list, and keeps the manifests whose summaries the filter does not rule out.
+    ///
+    /// The filter must be bound to `schema`.
+    pub fn new(
+        table: Arc<Table>,
+        storage: Storage,
+        snapshot: Option<&Snapshot>,
+        schema: &Schema,
+        filter: Expr,
+        options: PlanOptions,
+    ) -> Result<Self> {
+        let columns = filter.columns();
+        let metric_columns = MetricColumns::new(columns.iter().map(|column| column.id), schema);
+        let terms = if options.explain { filter.conjuncts() } else { &[] };
+        let term = |term: &Expr| Term { expr: residual(term, &metric_columns), columns: term.columns() };
+        let mut planner = Self {
+            evaluators: table.metadata().specs.iter().map(|_| OnceLock::new()).collect(),
+            table,
+            storage,
+            schema: schema.clone(),
+            filter: residual(&filter, &metric_columns),
+            columns,
+            data_manifests: Vec::new(),
+            delete_manifests: Vec::new(),
+            bytes_in_summary: snapshot.and_then(|snapshot| snapshot.total("total-files-size")).unwrap_or(0),
+            counters: Lock::new(PlanCounters {
+                terms: vec![TermCounters::default(); terms.len()],
+                ..Default::default()
+            }),
+            terms: terms.iter().map(term).collect(),
+            metric_columns,
+            cache: ResidualCache::new(options.residual_cache_size),
+            residuals: Lock::default(),
+        };
+        let manifests = snapshot.map_or(Ok(Vec::new()), |snapshot| read_manifests(&planner.storage, snapshot))?;
+        for manifest in manifests.into_iter().filter(|manifest| manifest.live_files != Some(0)) {
+            if planner.keeps(&manifest).context(|| format!("manifest {}", manifest.path))? {
+                match manifest.content {
+                    ManifestContent::Data => planner.data_manifests.push(manifest),
+                    ManifestContent::Deletes => planner.delete_manifests.push(manifest),
+                }
+            }
+        }
+        Ok(planner)
+    }
+
+    /// The delete manifests that may matter, for [`read_delete_manifest`](Self::read_delete_manifest).
+    pub fn delete_manifests(&self) -> &[Manifest] {
+        &self.delete_manifests
+    }
+
+    /// The data manifests that may matter, in plan order, for [`plan_manifest`](Self::plan_manifest).
+    pub fn data_manifests(&self) -> &[Manifest] {
+        &self.data_manifests
+    }
+
+    /// The delete files of one manifest that may remove a matching row.
+    pub fn read_delete_manifest(&self, index: usize) -> Result<Vec<DeleteFile>> {
+        let manifest = &self.delete_manifests[index];
+        self.decode_delete_manifest(manifest, &self.fetch(manifest)?)
+    }
+
+    /// The data files of one manifest that may hold a matching row, in the manifest's order.
+    pub fn plan_manifest(&self, index: usize, deletes: &DeleteIndex) -> Result<Vec<FileTask>> {
+        let manifest = &self.data_manifests[index];
+        self.decode_data_manifest(manifest, &self.fetch(manifest)?, deletes)
+    }
+
+    /// [`read_delete_manifest`](Self::read_delete_manifest) for a file that is already in memory.
+    pub fn decode_delete_manifest(&self, manifest: &Manifest, file: &[u8]) -> Result<Vec<DeleteFile>> {
+        self.decode(manifest, file, |pruner, entry| pruner.delete_file(entry))
+    }
+
+    /// [`plan_manifest`](Self::plan_manifest) for a file that is already in memory.
+    pub fn decode_data_manifest(
+        &self,
+        manifest: &Manifest,
+        file: &[u8],
+        deletes: &DeleteIndex,
+    ) -> Result<Vec<FileTask>> {
+        self.decode(manifest, file, |pruner, entry| pruner.task(entry, deletes))
+    }
+
+    /// The filter's residual in each of these partitions of one spec, by way of the cache.
+    pub fn partition_residuals(&self, spec_id: i32, partitions: &[Vec<Scalar>]) -> Result<Vec<Expr>> {
+        let evaluator = self.evaluator(spec_id)?;
+        let width = evaluator.partition_type.columns.len();
+        ensure!(
+            partitions.iter().all(|values| values.len() == width),
+            InvalidArgument,
+            "spec {spec_id} has {width} fields"
+        );
+        let mut lookup = self.cache.lookup();
+        let residuals = partitions.iter().map(|values| lookup.residual(evaluator, |at| values[at].value())).collect();
+        *self.counters.lock() += &PlanCounters { cache: lookup.counters, ..Default::default() };
+        Ok(residuals)
+    }
+
+    pub fn counters(&self) -> PlanCounters {
+        let mut counters = self.counters.lock().clone();
+        counters.distinct_residuals = self.residuals.lock().len() as u64;
+        if counters.manifests.kept < counters.manifests.total {
+            counters.bytes.total = counters.bytes.total.max(self.bytes_in_summary);
+        }
+        counters
+    }
+
+    fn evaluator(&self, spec_id: i32) -> Result<&Evaluator> {
+        let mut specs = self.table.metadata().specs.iter().zip(&self.evaluators);
+        let Some((spec, evaluator)) = specs.find(|(spec, _)| spec.id == spec_id) else {
+            bail!(Corrupt, "the table has no partition spec {spec_id}");
+        };
+        Ok(evaluator.get_or_init(|| {
+            self.counters.lock().partition_types_built += 1;
+            let partition_type =
+                PartitionType::new(spec, |id| self.schema.field(id).or_else(|| self.table.path_to(id)?.pop()));
+            Evaluator::new(partition_type, self.filter.clone(), &self.columns)
+        }))
+    }
+
+    /// Tests a manifest's summaries, and counts it.
+    fn keeps(&self, manifest: &Manifest) -> Result<bool> {
+        let evaluator = manifest.spec_id.map(|id| self.evaluator(id)).transpose()?;
+        let facts = evaluator.map(|evaluator| evaluator.summary_facts(&manifest.summaries)).unwrap_or_default();
+        let is_kept = !residual(&self.filter, &facts).is_false();
+        let files = manifest.live_files.unwrap_or(0);
+        let counters = &mut *self.counters.lock();
+        if manifest.content == ManifestContent::Deletes {
+            counters.delete_manifests.add(is_kept.into(), 1);
+            counters.delete_files.add(0, files);
+            return Ok(is_kept);
+        }
+        counters.manifests.add(is_kept.into(), 1);
+        counters.files.add(0, files);
+        counters.rows.add(0, manifest.live_rows.unwrap_or(0));
+        if !is_kept {
+            counters.files_cut_by_manifest = counters.files_cut_by_manifest.saturating_add(files);
+            for (term, counters) in self.terms.iter().zip(&mut counters.terms) {
+                counters.manifests_cut += u64::from(residual(&term.expr, &facts).is_false());
+            }
+        }
+        Ok(is_kept)
+    }
+
+    fn fetch(&self, manifest: &Manifest) -> Result<bytes::Bytes> {
+        let path = &manifest.path;
+        ensure!(!manifest.encrypted, Unsupported, "manifest {path} is encrypted, and encryption is not supported");
+        self.storage.read(path).context(|| "manifest".into())
+    }
+
+    fn decode<T>(
+        &self,
+        manifest: &Manifest,
+        file: &[u8],
+        keep: impl Fn(&mut Pruner<'_>, &Entry<'_>) -> Result<Option<T>>,
+    ) -> Result<Vec<T>> {
+        let place = || format!("manifest {}", manifest.path);
+        let container = Container::open(file).context(place)?;
+        let evaluator = self.evaluator(manifest.spec_id.or(container.spec_id()).unwrap_or(0)).context(place)?;
+        let mut pruner = Pruner::new(self, evaluator);
+        let mut kept = Vec::new();
+        let visit = |entry: &Entry<'_>| keep(&mut pruner, entry).map(|file| kept.extend(file));
+        for_each_entry(&container, manifest, &evaluator.partition_type, visit).context(place)?;
+
+        // What the manifest list counted is in the totals already.
+        let mut counters = pruner.finish();
+        let (files, rows) = (manifest.live_files.unwrap_or(0), manifest.live_rows.unwrap_or(0));
+        counters.files.total = counters.files.total.saturating_sub(files);
+        counters.delete_files.total = counters.delete_files.total.saturating_sub(files);
+        counters.rows.total = counters.rows.total.saturating_sub(rows);
+        *self.counters.lock() += &counters;
+        Ok(kept)
+    }
+}

@@ -1,0 +1,146 @@
+//! Takes the entries of one manifest down through their partitions and their metrics.
+
+use icesift_error::{Result, bail, ensure};
+use icesift_expr::{Column, Expr, Facts, May, residual};
+
+use super::cache::Lookup;
+use super::evaluator::Evaluator;
+use super::planner::{Planner, Term};
+use super::{FileTask, PlanCounters, TermCounters};
+use crate::manifest::{Entry, EntryContent, FileFacts, Metrics};
+use crate::{DeleteFile, DeleteIndex, DeleteKind, Partition};
+
+/// All that changes while a manifest is planned. It belongs to one thread.
+pub(super) struct Pruner<'a> {
+    planner: &'a Planner,
+    evaluator: &'a Evaluator,
+    lookup: Lookup<'a>,
+    metrics: Metrics<'a>,
+    latest_partition: Option<Partition>,
+    latest_residual: Option<Expr>,
+    counters: PlanCounters,
+}
+
+impl<'a> Pruner<'a> {
+    pub fn new(planner: &'a Planner, evaluator: &'a Evaluator) -> Self {
+        Self {
+            planner,
+            evaluator,
+            lookup: planner.cache.lookup(),
+            metrics: Metrics::new(&planner.metric_columns),
+            latest_partition: None,
+            latest_residual: None,
+            counters: PlanCounters { terms: vec![TermCounters::default(); planner.terms.len()], ..Default::default() },
+        }
+    }
+
+    pub fn finish(self) -> PlanCounters {
+        PlanCounters { cache: self.lookup.counters, ..self.counters }
+    }
+
+    pub fn task(&mut self, entry: &Entry<'_>, deletes: &DeleteIndex) -> Result<Option<FileTask>> {
+        ensure!(entry.content == EntryContent::Data, Corrupt, "it is listed as holding data, but holds a delete file");
+        self.counters.files.add(0, 1);
+        self.counters.rows.add(0, entry.record_count().unwrap_or(0));
+        self.counters.bytes.add(0, entry.size());
+        let Some(residual) = self.residual(entry)? else { return Ok(None) };
+
+        let (path, partition) = (entry.path()?, entry.partition(&mut self.latest_partition)?);
+        let Some(record_count) = entry.record_count() else { bail!(Corrupt, "it has no record count for {path}") };
+        self.counters.files.add(1, 0);
+        self.counters.rows.add(record_count, 0);
+        self.counters.bytes.add(entry.size(), 0);
+        Ok(Some(FileTask {
+            path: path.into(),
+            format: entry.format()?,
+            record_count,
+            size: entry.size(),
+            residual: self.share(residual),
+            sequence_number: entry.sequence_number,
+            first_row_id: entry.first_row_id,
+            encrypted: entry.is_encrypted(),
+            deletes: deletes.find(path, &partition, entry.sequence_number)?,
+            partition,
+        }))
+    }
+
+    pub fn delete_file(&mut self, entry: &Entry<'_>) -> Result<Option<DeleteFile>> {
+        self.counters.delete_files.add(0, 1);
+        let left = self.lookup.residual(self.evaluator, |position| entry.partition_value(position));
+        if left.is_false() {
+            return Ok(None);
+        }
+        let kind = DeleteKind::of(entry)?;
+        if let DeleteKind::Equality { key_ids } = &kind
+            && let Some(facts) = self.metrics.read(entry)?
+            && residual(&left, &KeysOnly { key_ids, facts }).is_false()
+        {
+            return Ok(None);
+        }
+        self.counters.delete_files.add(1, 0);
+        Ok(Some(DeleteFile {
+            path: entry.path()?.into(),
+            format: entry.format()?,
+            kind,
+            partition: entry.partition(&mut self.latest_partition)?,
+            sequence_number: entry.sequence_number,
+            record_count: entry.record_count().unwrap_or(0),
+            size: entry.size(),
+            encrypted: entry.is_encrypted(),
+        }))
+    }
+
+    /// What is left of the filter for a data file, unless that is false.
+    fn residual(&mut self, entry: &Entry<'_>) -> Result<Option<Expr>> {
+        let value_at = |position| entry.partition_value(position);
+        let terms = self.planner.terms.iter().zip(&mut self.counters.terms);
+        let mut left = self.lookup.residual(self.evaluator, value_at);
+        if left.is_false() {
+            self.counters.files_cut_by_partition += 1;
+            for (term, counters) in terms {
+                let is_cut = residual(&term.expr, &self.evaluator.partition_facts(value_at)).is_false();
+                counters.files_cut_by_partition += u64::from(is_cut);
+            }
+            return Ok(None);
+        }
+        if !left.is_true()
+            && let Some(facts) = self.metrics.read(entry)?
+        {
+            left = residual(&left, &facts);
+            for (Term { expr, columns }, counters) in terms {
+                let in_partition = || residual(expr, &self.evaluator.partition_facts(value_at));
+                counters.files_cut_by_metrics +=
+                    u64::from(left.is_false() && residual(&in_partition(), &facts).is_false());
+                counters.files_with_bounds += u64::from(columns.iter().any(|column| facts.has_bounds(column.id)));
+            }
+        }
+        let is_cut = left.is_false() || entry.record_count() == Some(0);
+        self.counters.files_cut_by_metrics += u64::from(is_cut);
+        Ok((!is_cut).then_some(left))
+    }
+
+    /// The one copy of this residual that all tasks hold.
+    fn share(&mut self, residual: Expr) -> Expr {
+        if let Some(same) = self.latest_residual.as_ref().filter(|latest| **latest == residual) {
+            return same.clone();
+        }
+        let mut residuals = self.planner.residuals.lock();
+        let shared = residuals.get(&residual).cloned().unwrap_or_else(|| {
+            residuals.insert(residual.clone());
+            residual
+        });
+        self.latest_residual.insert(shared).clone()
+    }
+}
+
+/// An equality delete removes rows whatever they hold in other columns than its keys.
+struct KeysOnly<'a> {
+    key_ids: &'a [i32],
+    facts: FileFacts<'a>,
+}
+
+impl Facts for KeysOnly<'_> {
+    fn may(&self, column: &Column) -> Option<May<'_>> {
+        self.key_ids.contains(&column.id).then(|| self.facts.may(column))?
+    }
+}
