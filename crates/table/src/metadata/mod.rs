@@ -64,6 +64,7 @@ struct RawMetadata<'a> {
     partition_specs: Option<Vec<RawSpec>>,
     default_spec_id: Option<i32>,
     snapshots: Option<Vec<Snapshot>>,
+    #[serde(default, deserialize_with = "snapshot::optional_id")]
     current_snapshot_id: Option<i64>,
     snapshot_log: Option<Vec<SnapshotLogEntry>>,
     refs: Option<BTreeMap<String, SnapshotRef>>,

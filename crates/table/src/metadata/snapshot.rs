@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::{from_json, texts};
@@ -11,9 +11,9 @@ use super::{from_json, texts};
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Snapshot {
-    #[serde(rename = "snapshot-id")]
+    #[serde(rename = "snapshot-id", deserialize_with = "id")]
     pub id: i64,
-    #[serde(rename = "parent-snapshot-id")]
+    #[serde(rename = "parent-snapshot-id", default, deserialize_with = "optional_id")]
     pub parent_id: Option<i64>,
     pub sequence_number: Option<i64>,
     pub timestamp_ms: i64,
@@ -44,6 +44,7 @@ impl Snapshot {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct SnapshotRef {
+    #[serde(deserialize_with = "id")]
     pub snapshot_id: i64,
     #[serde(rename = "type")]
     pub kind: RefKind,
@@ -62,6 +63,16 @@ pub enum RefKind {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct SnapshotLogEntry {
+    #[serde(deserialize_with = "id")]
     pub snapshot_id: i64,
     pub timestamp_ms: i64,
+}
+
+/// An id is only a name, so one that its writer took for unsigned is read as the long with the same bits.
+fn id<'de, D: Deserializer<'de>>(json: D) -> Result<i64, D::Error> {
+    i128::deserialize(json).map(|id| id as i64)
+}
+
+pub(super) fn optional_id<'de, D: Deserializer<'de>>(json: D) -> Result<Option<i64>, D::Error> {
+    Ok(Option::<i128>::deserialize(json)?.map(|id| id as i64))
 }
