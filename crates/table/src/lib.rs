@@ -18,6 +18,8 @@ mod partition;
 mod plan;
 mod sync;
 mod table;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use crate::deletes::{DeleteFile, DeleteIndex, DeleteKind, Deletes, EqualityGroup, decode_deletion_vector};
