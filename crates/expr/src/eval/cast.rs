@@ -13,7 +13,8 @@ use crate::types::{Family, NANOS_PER_DAY, family, tick_nanos, type_name};
 
 const UUID: DataType = DataType::FixedSizeBinary(16);
 
-pub(super) fn cast(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
+/// The same values in another type. It is an error if one has no counterpart there.
+pub fn cast(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
     let from = array.data_type();
     match (from, to) {
         _ if from == to => Ok(array.clone()),

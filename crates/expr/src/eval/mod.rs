@@ -15,6 +15,7 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::{interleave, is_null, not, nullif};
 use arrow::datatypes::DataType;
 use icesift_error::{Context, ErrorKind, Result, bail};
+pub use cast::cast;
 pub use like::Pattern;
 pub use matcher::Matcher;
 pub(crate) use membership::Lookup;

@@ -1,0 +1,108 @@
+//! Matches a scan's fields to a file's columns.
+
+use std::sync::Arc;
+
+use arrow::datatypes::DataType;
+use foldhash::HashMap;
+use icesift_expr::{Field, Scalar};
+
+use crate::stored::Stored;
+
+/// How a table's fields relate to one of its files.
+pub trait Binding {
+    /// The id of the field stored at `path`, given the id that the file wrote for it. The children of
+    /// lists and maps are `element`, `key` and `value`.
+    fn field_id(&self, path: &[&str], written: Option<i32>) -> Option<i32>;
+
+    /// What a field holds if the file doesn't store it.
+    fn fill(&self, field: &Field) -> Scalar;
+}
+
+/// One of the scan's fields, and where this file has it.
+pub(crate) struct FileColumn {
+    pub field: Field,
+    /// Dotted, for errors and printed plans.
+    pub name: String,
+    pub origin: Origin,
+    /// One for each of the field's children.
+    pub children: Vec<Arc<FileColumn>>,
+}
+
+pub(crate) enum Origin {
+    /// The stored column, and its place among its siblings.
+    Stored(Arc<Stored>, usize),
+    Filled(Scalar),
+}
+
+/// Matches by id. Whether the types go together is checked only when a column is read.
+pub(crate) fn match_fields(fields: &[Field], stored: &[Arc<Stored>], binding: &dyn Binding) -> Vec<Arc<FileColumn>> {
+    Matcher { binding }.members(fields, stored, &[], "")
+}
+
+struct Matcher<'a> {
+    binding: &'a dyn Binding,
+}
+
+impl Matcher<'_> {
+    fn members(&self, fields: &[Field], stored: &[Arc<Stored>], path: &[&str], prefix: &str) -> Vec<Arc<FileColumn>> {
+        let id_of = |column: &Stored| self.binding.field_id(&[path, &[&column.name]].concat(), column.written_id());
+        let places: HashMap<_, _> =
+            stored.iter().enumerate().rev().filter_map(|(place, column)| Some((id_of(column)?, place))).collect();
+        fields.iter().map(|field| self.column(field, stored, places.get(&field.id).copied(), path, prefix)).collect()
+    }
+
+    fn column(
+        &self,
+        field: &Field,
+        siblings: &[Arc<Stored>],
+        place: Option<usize>,
+        path: &[&str],
+        prefix: &str,
+    ) -> Arc<FileColumn> {
+        let name = format!("{prefix}{}", field.name());
+        // A field of unknown type is null even where a file stores something.
+        let place = place.filter(|place| *place < siblings.len() && !field.data_type().is_null());
+        let origin = match place {
+            Some(place) => Origin::Stored(siblings[place].clone(), place),
+            None => Origin::Filled(self.binding.fill(field)),
+        };
+        let children = if field.data_type().is_nested() {
+            let stored = place.map(|place| &*siblings[place]);
+            let path = [path, stored.map(|stored| stored.name.as_str()).as_slice()].concat();
+            self.children(field, stored.map_or(&[], |stored| &stored.children), &path, &format!("{name}."))
+        } else {
+            Vec::new()
+        };
+        Arc::new(FileColumn { field: field.clone(), name, origin, children })
+    }
+
+    fn children(&self, field: &Field, stored: &[Arc<Stored>], path: &[&str], prefix: &str) -> Vec<Arc<FileColumn>> {
+        match field.data_type() {
+            // The parts of a struct that is one value, such as a variant, have no ids.
+            DataType::Struct(parts) if field.children.is_empty() => {
+                let part = |arrow: &Arc<_>| Field {
+                    id: field.id,
+                    arrow: Arc::clone(arrow),
+                    children: Arc::default(),
+                    default: Scalar::Null,
+                };
+                let place = |part: &Field| stored.iter().position(|column| column.name == part.name());
+                parts.iter().map(part).map(|part| self.column(&part, stored, place(&part), path, prefix)).collect()
+            }
+            DataType::Struct(_) => self.members(&field.children, stored, path, prefix),
+            _ => field
+                .children
+                .iter()
+                .enumerate()
+                .map(|(place, child)| self.column(child, stored, Some(place), path, prefix))
+                .collect(),
+        }
+    }
+}
+
+impl FileColumn {
+    /// Whether every row is null for want of the column, whatever defaults its children have.
+    pub fn is_null(&self) -> bool {
+        matches!(self.origin, Origin::Filled(Scalar::Null))
+    }
+}

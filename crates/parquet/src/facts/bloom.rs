@@ -1,0 +1,83 @@
+//! Bloom filters, as sieves.
+
+use std::cell::Cell;
+
+use arrow::datatypes::DataType;
+use icesift_error::{Result, error};
+use icesift_expr::{Column, Expr, Facts, May, Sieve, Value, residual};
+use parquet::basic::Type as Physical;
+use parquet::bloom_filter::Sbbf;
+
+use super::statistics::Decoder;
+use crate::conform::Promotion;
+use crate::pages::bloom_filter_len;
+use crate::{RowGroup, corrupt};
+
+/// Where an old footer doesn't give a filter's length, its header is within this many bytes.
+const HEADER_BYTES: u64 = 32;
+
+struct Bloom {
+    filter: Sbbf,
+    physical: Physical,
+    /// For decimals in fixed bytes.
+    width: usize,
+}
+
+/// Whether even the best sieve on this column would change the filter.
+pub(super) fn could_help(filter: &Expr, id: i32) -> bool {
+    struct Probe {
+        id: i32,
+        was_asked: Cell<bool>,
+    }
+    impl Sieve for Probe {
+        fn may_hold(&self, _: Value<'_>) -> bool {
+            self.was_asked.set(true);
+            true
+        }
+    }
+    impl Facts for Probe {
+        fn may(&self, column: &Column) -> Option<May<'_>> {
+            (column.id == self.id).then_some(May { sieve: Some(self), ..May::ANYTHING })
+        }
+    }
+    let probe = Probe { id, was_asked: Cell::new(false) };
+    residual(filter, &probe);
+    probe.was_asked.get()
+}
+
+pub(super) fn read(group: &RowGroup, decoder: Decoder<'_>) -> Result<Option<Box<dyn Sieve>>> {
+    let (chunk, bytes) = (decoder.chunk, &group.file.footer.bytes);
+    let keeps_values = matches!(decoder.promotion, Promotion::Relabel | Promotion::Widen | Promotion::Scale(1));
+    let has_one_spelling = match (chunk.column_type(), decoder.stored) {
+        (Physical::BOOLEAN | Physical::INT96, _) | (_, DataType::Float16) => false,
+        (physical, stored) => physical != Physical::BYTE_ARRAY || matches!(stored, DataType::Utf8 | DataType::Binary),
+    };
+    let Some(start) = chunk.bloom_filter_offset().filter(|_| keeps_values && has_one_spelling) else { return Ok(None) };
+    let start = start as u64;
+    let len = match chunk.bloom_filter_length() {
+        Some(len) => Some(len as u64),
+        None => bloom_filter_len(&bytes.read(start..start.saturating_add(HEADER_BYTES).min(bytes.len()))?),
+    };
+    let len = len.ok_or_else(|| error!(Corrupt, "its header is malformed"))?;
+    let filter = Sbbf::from_bytes(&bytes.read(start..start.saturating_add(len))?).map_err(corrupt)?;
+    let width = chunk.column_descr().type_length() as usize;
+    Ok((filter.num_blocks() > 0).then(|| Box::new(Bloom { filter, physical: chunk.column_type(), width }) as _))
+}
+
+impl Sieve for Bloom {
+    fn may_hold(&self, value: Value<'_>) -> bool {
+        let holds = |bytes: &[u8]| self.filter.check(bytes);
+        match (value, self.physical) {
+            // The two zeros are equal, but hash apart.
+            (Value::Float(0.0), _) => true,
+            (Value::Float(float), Physical::FLOAT) => holds(&(float as f32).to_le_bytes()),
+            (Value::Float(float), _) => holds(&float.to_le_bytes()),
+            (Value::Int(int), Physical::INT32) => holds(&int.to_le_bytes()[..4]),
+            (Value::Int(int), Physical::INT64) => holds(&int.to_le_bytes()[..8]),
+            (Value::Int(int), _) => {
+                16_usize.checked_sub(self.width).is_none_or(|padding| holds(&int.to_be_bytes()[padding..]))
+            }
+            (Value::Bytes(bytes), _) => holds(bytes),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! What a file knows about its rows without decoding them, as facts for the one `residual`.
+
+mod bloom;
+mod page_index;
+mod statistics;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use icesift_error::{Context, Result};
+use icesift_expr::{Column, Expr, Facts, May, ROW_INDEX_ID, Sieve, residual};
+use statistics::{Decoder, Summary};
+
+use crate::RowGroup;
+use crate::columns::{FileColumn, Origin};
+
+/// Facts about a row group's columns, by id.
+#[derive(Default)]
+pub(crate) struct ChunkFacts {
+    summaries: HashMap<i32, Summary>,
+    sieves: HashMap<i32, Box<dyn Sieve>>,
+}
+
+impl ChunkFacts {
+    pub fn from_footer(group: &RowGroup, filter: &Expr) -> Self {
+        let summary = |id: i32| match group.file.flat_columns.get(&id) {
+            _ if id == ROW_INDEX_ID => Some(Summary::of_positions(group.positions())),
+            Some(column) if let Origin::Filled(value) = &column.origin => Some(Summary::of_constant(value)),
+            column => Some(Decoder::new(group, column?)?.chunk_summary(group.rows())),
+        };
+        let summaries = filter.columns().into_iter().filter_map(|column| Some((column.id, summary(column.id)?)));
+        Self { summaries: summaries.collect(), ..Self::default() }
+    }
+}
+
+impl Facts for ChunkFacts {
+    fn may(&self, column: &Column) -> Option<May<'_>> {
+        let sieve = self.sieves.get(&column.id).map(|sieve| &**sieve);
+        Some(May { sieve, ..self.summaries.get(&column.id)?.may() })
+    }
+}
+
+/// From the cheapest index to the dearest, each under what those before it left of the filter.
+pub(crate) fn consult_indexes(group: &RowGroup, filter: &Expr) -> Result<(Expr, Vec<Range<usize>>)> {
+    let mut facts = ChunkFacts::from_footer(group, filter);
+    let mut filter = residual(filter, &facts);
+    for (column, decoder) in stored_columns(group, &filter) {
+        if bloom::could_help(&filter, column.field.id) {
+            let sieve =
+                bloom::read(group, decoder).context(|| format!("the bloom filter of column {}", column.name))?;
+            facts.sieves.extend(sieve.map(|sieve| (column.field.id, sieve)));
+            filter = residual(&filter, &facts);
+        }
+    }
+    let stretches = page_index::candidate_rows(group, &filter, &facts)?;
+    Ok((if stretches.is_empty() { Expr::constant(false) } else { filter }, stretches))
+}
+
+/// The filter's columns that have a chunk.
+fn stored_columns<'a>(group: &'a RowGroup, filter: &Expr) -> Vec<(&'a Arc<FileColumn>, Decoder<'a>)> {
+    let columns = filter.columns().into_iter().filter_map(|column| group.file.flat_columns.get(&column.id));
+    columns.filter_map(|column| Some((column, Decoder::new(group, column)?))).collect()
+}

@@ -1,0 +1,105 @@
+//! The page index: which stretches of a row group the filter may be true in.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use icesift_error::{Context, Result};
+use icesift_expr::{Column, Expr, Facts, May, residual};
+use parquet::data_type::AsBytes;
+use parquet::file::page_index::column_index::ColumnIndexMetaData;
+use parquet::file::page_index::index_reader::{decode_column_index, decode_offset_index};
+
+use super::statistics::{Decoder, Recorded, Summary};
+use super::{ChunkFacts, stored_columns};
+use crate::{RowGroup, corrupt};
+
+/// A column's pages, each with its first row.
+type Pages = Vec<(usize, Summary)>;
+
+/// The facts for the rows from `row` up to the next start of a page, in any column.
+struct StretchFacts<'a> {
+    columns: HashMap<i32, Pages>,
+    row: Cell<usize>,
+    chunk: &'a ChunkFacts,
+}
+
+impl Facts for StretchFacts<'_> {
+    fn may(&self, column: &Column) -> Option<May<'_>> {
+        let Some(pages) = self.columns.get(&column.id) else { return self.chunk.may(column) };
+        Some(pages[pages.partition_point(|(first_row, _)| *first_row <= self.row.get()) - 1].1.may())
+    }
+}
+
+pub(super) fn candidate_rows(group: &RowGroup, filter: &Expr, chunk: &ChunkFacts) -> Result<Vec<Range<usize>>> {
+    let mut columns = HashMap::default();
+    for (column, decoder) in stored_columns(group, filter) {
+        let pages = read(group, decoder).context(|| format!("the page index of column {}", column.name))?;
+        columns.extend(pages.map(|pages| (column.field.id, pages)));
+    }
+    let mut edges: Vec<_> =
+        columns.values().flatten().map(|(first_row, _)| *first_row).chain([0, group.rows()]).collect();
+    edges.sort_unstable();
+    edges.dedup();
+
+    let facts = StretchFacts { columns, row: Cell::new(0), chunk };
+    let mut stretches = Vec::<Range<usize>>::new();
+    for &[start, end] in edges.array_windows() {
+        facts.row.set(start);
+        match stretches.last_mut() {
+            _ if residual(filter, &facts).is_false() => {}
+            Some(last) if last.end == start => last.end = end,
+            _ => stretches.push(start..end),
+        }
+    }
+    Ok(stretches)
+}
+
+/// `None` if there is no index, or it contradicts itself.
+fn read(group: &RowGroup, decoder: Decoder<'_>) -> Result<Option<Pages>> {
+    let (chunk, bytes) = (decoder.chunk, &group.file.footer.bytes);
+    let (Some(bounds), Some(offsets)) = (chunk.column_index_range(), chunk.offset_index_range()) else {
+        return Ok(None);
+    };
+    let offsets = decode_offset_index(&bytes.read(offsets)?).map_err(corrupt)?;
+    let edges: Vec<_> =
+        offsets.page_locations().iter().map(|page| page.first_row_index as usize).chain([group.rows()]).collect();
+    // The index of a single page repeats the footer.
+    if edges.len() <= 2 || edges[0] != 0 || !edges.is_sorted() {
+        return Ok(None);
+    }
+    let index = decode_column_index(&bytes.read(bounds)?, chunk.column_type()).map_err(corrupt)?;
+    let pages = edges.len() - 1;
+    let covers_pages = |counts: Option<&Vec<i64>>| counts.is_none_or(|counts| counts.len() == pages);
+    if index.num_pages() != pages as u64 || !covers_pages(index.null_counts()) || !covers_pages(index.nan_counts()) {
+        return Ok(None);
+    }
+    let summarize = |(page, &[start, end]): (usize, &[usize; 2])| {
+        let rows = end - start;
+        let mut nulls = index.null_count(page).and_then(|count| u64::try_from(count).ok());
+        if index.is_null_page(page) {
+            let is_sound = chunk.column_descr().max_def_level() > 0 && nulls.is_none_or(|nulls| nulls == rows as u64);
+            nulls = Some(is_sound.then_some(rows as u64)?);
+        }
+        let nans = index.nan_count(page).and_then(|count| count.try_into().ok());
+        Some((start, decoder.summary(Recorded { rows, bounds: page_bounds(&index, page), nulls, nans })))
+    };
+    Ok(edges.array_windows().enumerate().map(summarize).collect())
+}
+
+fn page_bounds(index: &ColumnIndexMetaData, page: usize) -> [Option<&[u8]>; 2] {
+    macro_rules! as_bytes {
+        ($index:expr) => {
+            [$index.min_value(page), $index.max_value(page)].map(|bound| bound.map(AsBytes::as_bytes))
+        };
+    }
+    match index {
+        ColumnIndexMetaData::BOOLEAN(index) => as_bytes!(index),
+        ColumnIndexMetaData::INT32(index) => as_bytes!(index),
+        ColumnIndexMetaData::INT64(index) => as_bytes!(index),
+        ColumnIndexMetaData::FLOAT(index) => as_bytes!(index),
+        ColumnIndexMetaData::DOUBLE(index) => as_bytes!(index),
+        ColumnIndexMetaData::BYTE_ARRAY(index) | ColumnIndexMetaData::FIXED_LEN_BYTE_ARRAY(index) => as_bytes!(index),
+        ColumnIndexMetaData::INT96(_) => [None; 2],
+    }
+}

@@ -1,0 +1,143 @@
+//! Parquet's bounds and counts, in the table's types, and only as far as they can be trusted.
+
+use std::ops::Range;
+
+use arrow::datatypes::DataType;
+use icesift_expr::{May, Scalar};
+use parquet::basic::{ColumnOrder, Type as Physical};
+use parquet::file::metadata::ColumnChunkMetaData;
+
+use crate::RowGroup;
+use crate::columns::{FileColumn, Origin};
+use crate::conform::Promotion;
+use crate::pages::plain::sign_extended;
+
+/// What some rows of a column may hold.
+#[derive(Clone)]
+pub(super) struct Summary {
+    /// Null for an open end.
+    pub lower: Scalar,
+    pub upper: Scalar,
+    pub may_be_null: bool,
+    pub may_be_nan: bool,
+    pub has_values: bool,
+}
+
+impl Summary {
+    pub const ANYTHING: Self =
+        Self { lower: Scalar::Null, upper: Scalar::Null, may_be_null: true, may_be_nan: true, has_values: true };
+
+    pub fn of_constant(value: &Scalar) -> Self {
+        let may = May::only(value.value());
+        Self {
+            lower: value.clone(),
+            upper: value.clone(),
+            may_be_null: may.null,
+            may_be_nan: may.nan,
+            has_values: may.range.is_some(),
+        }
+    }
+
+    pub fn of_positions(rows: Range<u64>) -> Self {
+        let (lower, upper) = (Scalar::Int(rows.start.into()), Scalar::Int(i128::from(rows.end) - 1));
+        Self { lower, upper, may_be_null: false, ..Self::ANYTHING }
+    }
+
+    pub fn may(&self) -> May<'_> {
+        let range = May::between(self.lower.value(), self.upper.value()).range.filter(|_| self.has_values);
+        May { null: self.may_be_null, nan: self.may_be_nan, range, sieve: None }
+    }
+}
+
+/// What a chunk's or a page's statistics say.
+pub(super) struct Recorded<'a> {
+    pub rows: usize,
+    pub bounds: [Option<&'a [u8]>; 2],
+    pub nulls: Option<u64>,
+    pub nans: Option<u64>,
+}
+
+/// Reads the statistics of one flat column chunk.
+#[derive(Clone, Copy)]
+pub(super) struct Decoder<'a> {
+    pub chunk: &'a ColumnChunkMetaData,
+    pub stored: &'a DataType,
+    pub promotion: Promotion,
+    order: ColumnOrder,
+    writer: &'a str,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(group: &'a RowGroup, column: &'a FileColumn) -> Option<Self> {
+        let Origin::Stored(stored, _) = &column.origin else { return None };
+        let promotion = Promotion::between(stored, column.field.data_type())?;
+        let (file, leaf) = (group.file.footer.metadata.file_metadata(), stored.leaves.start);
+        let order = file.column_orders().and_then(|orders| orders.get(leaf).copied()).unwrap_or(ColumnOrder::UNDEFINED);
+        let writer = file.created_by().unwrap_or_default();
+        Some(Self { chunk: group.metadata().column(leaf), stored: stored.data_type(), promotion, order, writer })
+    }
+
+    pub fn chunk_summary(&self, rows: usize) -> Summary {
+        let Some(statistics) = self.chunk.statistics() else {
+            return self.summary(Recorded { rows, bounds: [None; 2], nulls: None, nans: None });
+        };
+        // The deprecated bounds compare everything as signed, bytes included.
+        let is_usable = !statistics.is_min_max_deprecated() || self.is_signed_number();
+        let bounds = [statistics.min_bytes_opt(), statistics.max_bytes_opt()].map(|bound| bound.filter(|_| is_usable));
+        self.summary(Recorded { rows, bounds, nulls: statistics.null_count_opt(), nans: statistics.nan_count_opt() })
+    }
+
+    pub fn summary(&self, recorded: Recorded<'_>) -> Summary {
+        let [lower, upper] = recorded.bounds.map(|bound| self.bound(bound?)).map(|bound| bound.unwrap_or(Scalar::Null));
+        let is_optional = self.chunk.column_descr().max_def_level() > 0;
+        let has_values = !is_optional || recorded.nulls != Some(recorded.rows as u64) || !lower.is_null();
+        let may_be_null = (is_optional && recorded.nulls != Some(0)) || self.promotion == Promotion::FromNull;
+        Summary { lower, upper, may_be_null, may_be_nan: has_values && recorded.nans != Some(0), has_values }
+    }
+
+    fn is_signed_number(&self) -> bool {
+        use Physical::*;
+        matches!(self.chunk.column_type(), BOOLEAN | INT32 | INT64 | FLOAT | DOUBLE)
+            && !self.stored.is_unsigned_integer()
+    }
+
+    fn bound(&self, bytes: &[u8]) -> Option<Scalar> {
+        match self.order {
+            ColumnOrder::UNKNOWN => return None,
+            ColumnOrder::UNDEFINED if !self.is_signed_number() => return None,
+            _ => {}
+        }
+        let int = match (self.chunk.column_type(), self.stored) {
+            (Physical::BOOLEAN, _) => i128::from(*bytes.first()? != 0),
+            (Physical::INT32, unsigned) if unsigned.is_unsigned_integer() => {
+                u32::from_le_bytes(bytes.try_into().ok()?).into()
+            }
+            (Physical::INT64, DataType::UInt64) => u64::from_le_bytes(bytes.try_into().ok()?).into(),
+            (Physical::INT32, _) => i32::from_le_bytes(bytes.try_into().ok()?).into(),
+            (Physical::INT64, _) => i64::from_le_bytes(bytes.try_into().ok()?).into(),
+            (Physical::FLOAT, _) => return Some(Scalar::Float(f32::from_le_bytes(bytes.try_into().ok()?).into())),
+            (Physical::DOUBLE, _) => return Some(Scalar::Float(f64::from_le_bytes(bytes.try_into().ok()?))),
+            (Physical::INT96, _) => return None,
+            (_, DataType::Decimal128(..)) if self.has_sound_decimal(bytes) => {
+                i128::from_be_bytes(sign_extended(bytes)?)
+            }
+            (_, DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_)) => {
+                return (self.promotion != Promotion::FromNull).then(|| Scalar::Bytes(bytes.into()));
+            }
+            _ => return None,
+        };
+        match self.promotion {
+            Promotion::Relabel => Some(int),
+            Promotion::Scale(factor) => int.checked_mul(factor),
+            Promotion::Coarsen(divisor) => Some(int.div_euclid(divisor)),
+            Promotion::Widen | Promotion::Int96(_) | Promotion::FromNull => None,
+        }
+        .map(Scalar::Int)
+    }
+
+    /// A decimal cut short is another number, and Arrow C++ before 4.0 compared decimals' bytes wrongly.
+    fn has_sound_decimal(&self, bytes: &[u8]) -> bool {
+        let is_whole = self.chunk.column_descr().type_length() as usize == bytes.len();
+        is_whole && !self.writer.starts_with("parquet-cpp version")
+    }
+}

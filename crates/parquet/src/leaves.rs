@@ -1,0 +1,187 @@
+//! The leaves of the page path: flat columns in plain or dictionary encoding.
+
+use std::fmt::{self, Display, Formatter};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanArray, BooleanBufferBuilder, UInt32Array};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::datatypes::DataType;
+use icesift_error::{Context, Result};
+use icesift_expr::{Selection, bits};
+use icesift_layout::{Chunk, Leaf, Plan};
+
+use crate::columns::{FileColumn, Origin};
+use crate::conform::conform;
+use crate::pages::{CodeTest, PageCursor, PageEntry, Piece, plain, spread_over};
+
+/// A stretch of one column chunk.
+#[derive(Clone)]
+struct Stretch {
+    cursor: Rc<PageCursor>,
+    column: Arc<FileColumn>,
+    first_row: usize,
+}
+
+struct Flat(Stretch);
+struct Codes(Stretch);
+struct Values(Stretch);
+struct Presence(Stretch, u32);
+
+/// `Dict` or `Flat`, or chunks of both where the dictionary overflowed.
+pub(crate) fn flat_column(cursor: Rc<PageCursor>, column: &Arc<FileColumn>) -> Plan {
+    let data_type = column.field.data_type();
+    let runs = cursor.chunk.pages.chunk_by(|a, b| a.uses_dictionary() == b.uses_dictionary());
+    let plan = |pages: &[PageEntry]| {
+        let stretch = Stretch { cursor: cursor.clone(), column: column.clone(), first_row: pages[0].levels.start };
+        let rows = pages[pages.len() - 1].levels.end - stretch.first_row;
+        if !pages[0].uses_dictionary() {
+            return Plan::leaf(Flat(stretch), data_type.clone(), rows);
+        }
+        let values = Plan::leaf(Values(stretch.clone()), data_type.clone(), cursor.chunk.dictionary_len());
+        Plan::dict(Plan::leaf(Codes(stretch), DataType::UInt32, rows), values)
+    };
+    let mut plans: Vec<_> = runs.map(plan).collect();
+    if plans.len() == 1 {
+        return plans.remove(0);
+    }
+    Plan::chunked(
+        plans.into_iter().map(|plan| Chunk { rows: plan.rows(), plan: plan.into(), facts: None }).collect(),
+        data_type.clone(),
+    )
+}
+
+/// Null where a struct is: in the rows whose definition level is below `level`.
+pub(crate) fn presence(cursor: Rc<PageCursor>, column: &Arc<FileColumn>, level: u32) -> Plan {
+    let rows = cursor.chunk.levels();
+    Plan::leaf(Presence(Stretch { cursor, column: column.clone(), first_row: 0 }, level), DataType::Boolean, rows)
+}
+
+/// A chunk's dictionary in the table's type, decoded once for all its users.
+pub(crate) fn dictionary(cursor: &PageCursor, column: &FileColumn) -> Result<ArrayRef> {
+    cursor.dictionary(|piece| decode(cursor, column, &[piece], None))
+}
+
+fn decode(cursor: &PageCursor, column: &FileColumn, pieces: &[Piece], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    let Origin::Stored(stored, _) = &column.origin else { unreachable!("only stored columns have pages") };
+    conform(plain::decode(&cursor.chunk.column, pieces, nulls, stored.data_type())?, column, stored)
+}
+
+impl Stretch {
+    fn pieces(&self, rows: &Selection) -> Result<(Vec<Piece>, Option<NullBuffer>)> {
+        self.cursor.pieces(&rows.shifted(self.first_row))
+    }
+
+    fn naming_column<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        read().context(|| format!("column {}", self.column.name))
+    }
+
+    fn width(&self) -> usize {
+        self.column.field.data_type().primitive_width().unwrap_or(4)
+    }
+}
+
+impl Leaf for Flat {
+    fn read(&self, rows: &Selection) -> Result<ArrayRef> {
+        self.0.naming_column(|| {
+            let (pieces, nulls) = self.0.pieces(rows)?;
+            decode(&self.0.cursor, &self.0.column, &pieces, nulls)
+        })
+    }
+
+    fn weigh(&self, rows: &Selection) -> Result<usize> {
+        Ok(self.0.cursor.weigh(&rows.shifted(self.0.first_row)).max(rows.count() * self.0.width()))
+    }
+
+    fn cost(&self) -> f64 {
+        self.0.cursor.chunk.bytes_per_level(|page| !page.uses_dictionary())
+    }
+}
+
+impl Leaf for Codes {
+    fn read(&self, rows: &Selection) -> Result<ArrayRef> {
+        self.0.naming_column(|| {
+            let (pieces, nulls) = self.0.pieces(rows)?;
+            let mut codes = Vec::with_capacity(rows.count());
+            for piece in pieces {
+                piece.page.codes()?.gather(&piece.values, &mut codes)?;
+            }
+            Ok(Arc::new(UInt32Array::new(spread_over(codes, nulls.as_ref()).into(), nulls)) as ArrayRef)
+        })
+    }
+
+    fn test_codes(&self, truths: &[bool], rows: &Selection) -> Result<BooleanBuffer> {
+        self.0.naming_column(|| {
+            let test = CodeTest::new(truths);
+            let (pieces, nulls) = self.0.pieces(rows)?;
+            let mut found = BooleanBufferBuilder::new(rows.count());
+            for piece in pieces {
+                found.append_buffer(&piece.page.codes()?.test(&piece.values, &test)?);
+            }
+            let found = found.finish();
+            Ok(nulls.map_or_else(|| found.clone(), |nulls| bits::spread(&found, nulls.inner())))
+        })
+    }
+
+    fn weigh(&self, rows: &Selection) -> Result<usize> {
+        Ok(4 * rows.count())
+    }
+
+    fn cost(&self) -> f64 {
+        0.5 + self.0.cursor.chunk.bytes_per_level(|page| page.uses_dictionary())
+    }
+}
+
+impl Leaf for Values {
+    fn read(&self, rows: &Selection) -> Result<ArrayRef> {
+        let values = self.0.naming_column(|| dictionary(&self.0.cursor, &self.0.column))?;
+        rows.apply(values.slice(rows.window().start, rows.window().len()))
+    }
+
+    fn weigh(&self, rows: &Selection) -> Result<usize> {
+        Ok((self.cost() * rows.count() as f64) as usize)
+    }
+
+    fn cost(&self) -> f64 {
+        self.0.cursor.chunk.bytes_per_dictionary_value()
+    }
+}
+
+impl Leaf for Presence {
+    fn read(&self, rows: &Selection) -> Result<ArrayRef> {
+        let present = self.0.naming_column(|| self.0.cursor.defined_to(self.1, rows))?;
+        Ok(Arc::new(BooleanArray::new(present.clone(), Some(present.into()))))
+    }
+
+    fn weigh(&self, rows: &Selection) -> Result<usize> {
+        Ok(self.0.cursor.weigh(rows))
+    }
+
+    fn cost(&self) -> f64 {
+        self.0.cursor.chunk.bytes_per_level(|_| true)
+    }
+}
+
+impl Display for Flat {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Flat({})", self.0.column.name)
+    }
+}
+
+impl Display for Codes {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Codes({})", self.0.column.name)
+    }
+}
+
+impl Display for Values {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Values({}, {} distinct)", self.0.column.name, self.0.cursor.chunk.dictionary_len())
+    }
+}
+
+impl Display for Presence {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "Levels({})", self.0.column.name)
+    }
+}

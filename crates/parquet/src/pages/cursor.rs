@@ -1,0 +1,123 @@
+//! Keeps a reader's place in a flat column: the decompressed pages of the current window.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanBufferBuilder, NullBufferBuilder};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use icesift_error::{Result, error};
+use icesift_expr::{Selection, bits};
+use parquet::basic::Encoding;
+
+use super::data_page::DataPage;
+use super::{ColumnChunk, PageEntry, Version};
+
+pub(crate) struct PageCursor {
+    pub chunk: Arc<ColumnChunk>,
+    /// By the row after their last.
+    pages: RefCell<BTreeMap<usize, Rc<DataPage>>>,
+    dictionary: OnceCell<Result<ArrayRef>>,
+}
+
+/// Some of a page's values.
+pub(crate) struct Piece {
+    pub page: Rc<DataPage>,
+    pub values: Selection,
+}
+
+impl PageCursor {
+    pub fn new(chunk: Arc<ColumnChunk>) -> Self {
+        Self { chunk, pages: RefCell::default(), dictionary: OnceCell::new() }
+    }
+
+    pub fn can_decode_levels(&self) -> bool {
+        let is_rle =
+            |page: &PageEntry| !matches!(page.version, Version::One { definition, .. } if definition != Encoding::RLE);
+        self.chunk.column.max_def_level() == 0 || self.chunk.pages.iter().all(is_rle)
+    }
+
+    pub fn can_decode_values(&self) -> bool {
+        let mut pages = self.chunk.pages.iter().chain(&self.chunk.dictionary);
+        self.can_decode_levels() && pages.all(|page| page.uses_dictionary() || page.encoding == Encoding::PLAIN)
+    }
+
+    /// The dictionary, as `decode` made it the first time.
+    pub fn dictionary(&self, decode: impl FnOnce(Piece) -> Result<ArrayRef>) -> Result<ArrayRef> {
+        let read = || {
+            let entry =
+                self.chunk.dictionary.as_ref().ok_or_else(|| error!(Corrupt, "its dictionary page is missing"))?;
+            let page = DataPage::read(&self.chunk, entry)?;
+            decode(Piece { values: Selection::all(0..page.count), page: Rc::new(page) })
+        };
+        self.dictionary.get_or_init(read).clone()
+    }
+
+    /// The values of the selected rows, page by page, and which of those rows are null.
+    pub fn pieces(&self, rows: &Selection) -> Result<(Vec<Piece>, Option<NullBuffer>)> {
+        let mut pieces = Vec::new();
+        let mut nulls = NullBufferBuilder::new(rows.count());
+        for (page, rows) in self.load(rows)? {
+            let values = match &page.validity {
+                None => {
+                    nulls.append_n_non_nulls(rows.count());
+                    rows
+                }
+                Some(validity) => {
+                    let window = rows.window();
+                    let valid = Selection::new(window.start, validity.slice(window.start, window.len()));
+                    nulls.append_buffer(&NullBuffer::new(rows.membership(&valid)));
+                    Selection::new(validity.slice(0, window.start).count_set_bits(), valid.membership(&rows))
+                }
+            };
+            pieces.extend((!values.is_empty()).then_some(Piece { page, values }));
+        }
+        Ok((pieces, nulls.finish()))
+    }
+
+    /// Which of the selected rows have a definition level of at least `level`.
+    pub fn defined_to(&self, level: u32, rows: &Selection) -> Result<BooleanBuffer> {
+        let mut defined = BooleanBufferBuilder::new(rows.count());
+        for (page, rows) in self.load(rows)? {
+            match page.levels.as_ref().filter(|_| page.validity.is_some()) {
+                Some(levels) => {
+                    defined.append_buffer(&bits::pack(&levels.at_least_in(level, rows.window()), rows.mask()))
+                }
+                None => defined.append_n(rows.count(), true),
+            }
+        }
+        Ok(defined.finish())
+    }
+
+    /// About the bytes of the selected values, or of the pages held for them if that is more. The pages at the
+    /// window's ends don't count, as no smaller window could do without them.
+    pub fn weigh(&self, rows: &Selection) -> usize {
+        let touched: Vec<_> = self.touched(rows).collect();
+        let share = |(page, rows): &(&PageEntry, Selection)| page.uncompressed_len * rows.count() / page.levels.len();
+        let inner = touched.get(1..touched.len().saturating_sub(1)).unwrap_or_default();
+        touched.iter().map(share).sum::<usize>().max(inner.iter().map(|(page, _)| page.uncompressed_len).sum())
+    }
+
+    /// The pages that have a selected row, each with its part of the selection.
+    fn touched<'a>(&'a self, rows: &'a Selection) -> impl Iterator<Item = (&'a PageEntry, Selection)> {
+        let (pages, window) = (&self.chunk.pages, rows.window());
+        let first = pages.partition_point(|page| page.levels.end <= window.start);
+        let met = pages[first..].iter().take_while(move |page| page.levels.start < window.end);
+        met.map(|page| (page, rows.within(page.levels.clone()))).filter(|(_, rows)| !rows.is_empty())
+    }
+
+    fn load(&self, rows: &Selection) -> Result<Vec<(Rc<DataPage>, Selection)>> {
+        let mut held = self.pages.borrow_mut();
+        held.retain(|end, _| *end > rows.window().start);
+        let load = |(entry, rows): (&PageEntry, Selection)| {
+            let page = match held.get(&entry.levels.end) {
+                Some(page) => page.clone(),
+                None => Rc::new(DataPage::read(&self.chunk, entry)?),
+            };
+            held.insert(entry.levels.end, page.clone());
+            Ok((page, rows))
+        };
+        self.touched(rows).map(load).collect()
+    }
+}

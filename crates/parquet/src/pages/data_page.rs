@@ -1,0 +1,81 @@
+//! One decompressed page of a flat column. Any of its values can be reached, in any order.
+
+use std::cell::OnceCell;
+
+use arrow::buffer::BooleanBuffer;
+use bytes::Bytes;
+use icesift_error::{Result, bail, error};
+
+use super::codes::Codes;
+use super::header::Version;
+use super::hybrid::Hybrid;
+use super::{ColumnChunk, PageEntry};
+
+pub(crate) struct DataPage {
+    /// `None` in a required column.
+    pub levels: Option<Hybrid>,
+    /// Which rows have a value, unless all do.
+    pub validity: Option<BooleanBuffer>,
+    /// The values, which leave nulls out, and their number.
+    pub bytes: Bytes,
+    pub count: usize,
+    dictionary_len: usize,
+    codes: OnceCell<Result<Codes>>,
+    starts: OnceCell<Result<Vec<u32>>>,
+}
+
+impl DataPage {
+    pub fn read(chunk: &ColumnChunk, page: &PageEntry) -> Result<Self> {
+        let (mut bytes, rows) = (chunk.read(page)?, page.levels.len());
+        let max_level = chunk.column.max_def_level() as u32;
+        let encoded = match page.version {
+            Version::One { .. } if max_level > 0 => {
+                let len = take(&mut bytes, 4)?.first_chunk().map_or(0, |len| u32::from_le_bytes(*len));
+                Some(take(&mut bytes, len)?)
+            }
+            Version::Two { definition_len, repetition_len, .. } => {
+                take(&mut bytes, repetition_len)?;
+                Some(take(&mut bytes, definition_len)?).filter(|_| max_level > 0)
+            }
+            _ => None,
+        };
+        let levels = encoded.map(|encoded| Hybrid::new(encoded, max_level.ilog2() + 1, rows)).transpose()?;
+        let validity =
+            levels.as_ref().filter(|levels| !levels.is_all(max_level)).map(|levels| levels.at_least(max_level));
+        let count = validity.as_ref().map_or(rows, BooleanBuffer::count_set_bits);
+        let (validity, dictionary_len) = (validity.filter(|_| count < rows), chunk.dictionary_len());
+        Ok(Self { levels, validity, bytes, count, dictionary_len, codes: OnceCell::new(), starts: OnceCell::new() })
+    }
+
+    /// The values of a dictionary-coded page.
+    pub fn codes(&self) -> Result<&Codes> {
+        self.codes
+            .get_or_init(|| Codes::new(&self.bytes, self.count, self.dictionary_len))
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+
+    /// For plain byte arrays: where each value's length prefix starts, and then where the last value ends.
+    pub fn starts(&self) -> Result<&[u32]> {
+        let find = || {
+            let bytes = &self.bytes[..];
+            let mut starts = vec![0; self.count.min(bytes.len() / 4) + 1];
+            let mut end = 0;
+            for start in &mut starts[1..] {
+                end += 4 + u32::from_le_bytes(*bytes.get(end..)?.first_chunk()?) as usize;
+                *start = end as u32;
+            }
+            (starts.len() == self.count + 1 && end <= bytes.len()).then_some(starts)
+        };
+        let starts =
+            self.starts.get_or_init(|| find().ok_or_else(|| error!(Corrupt, "a page ends before its values do")));
+        starts.as_deref().map_err(Clone::clone)
+    }
+}
+
+fn take(bytes: &mut Bytes, len: u32) -> Result<Bytes> {
+    if len as usize > bytes.len() {
+        bail!(Corrupt, "a page ends before its levels do");
+    }
+    Ok(bytes.split_to(len as usize))
+}

@@ -1,0 +1,63 @@
+//! Parquet's codecs.
+
+use std::cell::RefCell;
+use std::io::{self, Read};
+
+use icesift_error::{Result, bail, ensure, error};
+use parquet::basic::CompressionCodec;
+
+thread_local! {
+    /// Setting one up takes longer than a small page does.
+    static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
+
+/// Appends exactly `len` bytes to `output`.
+pub(super) fn decompress(codec: CompressionCodec, input: &[u8], len: usize, output: &mut Vec<u8>) -> Result<()> {
+    let start = output.len();
+    let stream = |decoder: &mut dyn Read, output: &mut Vec<u8>| decoder.take(len as u64 + 1).read_to_end(output);
+    // These codecs write into zeroed memory, so a claim beyond their best ratio is refused before it is allocated.
+    let block = |ratio: usize, output: &mut Vec<u8>, decode: &dyn Fn(&mut [u8]) -> io::Result<usize>| {
+        output.resize(start + len.min(input.len().saturating_mul(ratio)), 0);
+        decode(&mut output[start..])
+    };
+    let lz4 =
+        |input: &[u8], output: &mut [u8]| lz4_flex::block::decompress_into(input, output).map_err(io::Error::other);
+    let written = match codec {
+        // A page of nulls may have no bytes at all, which no codec accepts.
+        _ if len == 0 => Ok(0),
+        CompressionCodec::UNCOMPRESSED => stream(&mut { input }, output),
+        CompressionCodec::SNAPPY => {
+            block(32, output, &|output| Ok(snap::raw::Decoder::new().decompress(input, output)?))
+        }
+        CompressionCodec::GZIP => stream(&mut flate2::bufread::MultiGzDecoder::new(input), output),
+        CompressionCodec::BROTLI => stream(&mut brotli_decompressor::Decompressor::new(input, 4096), output),
+        CompressionCodec::LZ4_RAW => block(256, output, &|output| lz4(input, output)),
+        // Writers disagreed on what this codec meant, which is why it is deprecated.
+        CompressionCodec::LZ4 => {
+            block(256, output, &|output| hadoop_frames(input, output).map_or_else(|| lz4(input, output), Ok))
+        }
+        CompressionCodec::ZSTD => {
+            output.reserve_exact(len);
+            let mut end = io::Cursor::new(&mut *output);
+            end.set_position(start as u64);
+            ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(input, &mut end))
+        }
+        CompressionCodec::LZO => bail!(Unsupported, "LZO compression is not supported"),
+    };
+    let written = written.map_err(|cause| error!(Corrupt, "a page does not decompress as {codec:?}: {cause}"))?;
+    ensure!(written == len, Corrupt, "a page does not decompress to the {len} bytes that its header claims");
+    Ok(())
+}
+
+/// LZ4 blocks, each after its uncompressed and compressed length.
+fn hadoop_frames(mut input: &[u8], output: &mut [u8]) -> Option<usize> {
+    let mut written = 0;
+    while !input.is_empty() {
+        let mut length = || Some(u32::from_be_bytes(input.split_off(..4)?.try_into().ok()?) as usize);
+        let (len, compressed_len) = (length()?, length()?);
+        let target = output.get_mut(written..written + len)?;
+        written +=
+            lz4_flex::block::decompress_into(input.split_off(..compressed_len)?, target).ok().filter(|n| *n == len)?;
+    }
+    Some(written)
+}

@@ -1,0 +1,18 @@
+//! Pages: finding them, decompressing them, and decoding just the selected rows.
+
+mod chunk;
+mod codes;
+mod cursor;
+mod data_page;
+mod decompress;
+mod gather;
+mod header;
+mod hybrid;
+pub(crate) mod plain;
+mod simd;
+
+pub(crate) use chunk::{ColumnChunk, PageEntry};
+pub(crate) use codes::CodeTest;
+pub(crate) use cursor::{PageCursor, Piece};
+pub(crate) use gather::spread_over;
+pub(crate) use header::{Version, bloom_filter_len};

@@ -1,0 +1,190 @@
+//! Decodes the selected values of plain-encoded pages, dictionary pages among them.
+
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayRef, AsArray, BinaryArray, BooleanArray, BooleanBufferBuilder, FixedSizeBinaryArray, Float16Array,
+    PrimitiveArray, StringArray, new_null_array,
+};
+use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow::datatypes::*;
+use icesift_error::{Result, bail, ensure, error};
+use icesift_expr::bits;
+use parquet::basic::Type as Physical;
+use parquet::schema::types::ColumnDescriptor;
+
+use super::Piece;
+use super::gather::{gather, spread_over};
+use crate::conform::relabel;
+
+/// Short strings are copied as one block of this size, which is far quicker than copying their exact length.
+const BLOCK: usize = 64;
+
+/// An array of type `stored`, with a row for each value of the pieces and each null.
+pub(crate) fn decode(
+    column: &ColumnDescriptor,
+    pieces: &[Piece],
+    nulls: Option<NullBuffer>,
+    stored: &DataType,
+) -> Result<ArrayRef> {
+    let count = pieces.iter().map(|piece| piece.values.count()).sum();
+    let page = Values { pieces, count, nulls };
+    let (int, long) = (i32::from_le_bytes, i64::from_le_bytes);
+    let array = match (column.physical_type(), stored) {
+        _ if count == 0 || stored.is_null() => return Ok(new_null_array(stored, page.rows())),
+        (Physical::BOOLEAN, _) => page.booleans()?,
+        (Physical::INT32, DataType::Int8) => page.fixed::<Int8Type, 4>(|bytes| int(bytes) as i8)?,
+        (Physical::INT32, DataType::UInt8) => page.fixed::<UInt8Type, 4>(|bytes| int(bytes) as u8)?,
+        (Physical::INT32, DataType::Int16) => page.fixed::<Int16Type, 4>(|bytes| int(bytes) as i16)?,
+        (Physical::INT32, DataType::UInt16) => page.fixed::<UInt16Type, 4>(|bytes| int(bytes) as u16)?,
+        (Physical::INT32, DataType::Decimal128(..)) => page.fixed::<Decimal128Type, 4>(|bytes| int(bytes).into())?,
+        (Physical::INT64, DataType::Decimal128(..)) => page.fixed::<Decimal128Type, 8>(|bytes| long(bytes).into())?,
+        (Physical::INT32 | Physical::FLOAT, _) => page.fixed::<Int32Type, 4>(int)?,
+        (Physical::INT64 | Physical::DOUBLE, _) => page.fixed::<Int64Type, 8>(long)?,
+        (Physical::INT96, _) => Arc::new(page.fixed_bytes(12)?),
+        (Physical::FIXED_LEN_BYTE_ARRAY, _) => from_bytes(Arc::new(page.fixed_bytes(column.type_length())?), stored)?,
+        (Physical::BYTE_ARRAY, DataType::Utf8) => Arc::new(into_strings(page.byte_arrays()?)?),
+        (Physical::BYTE_ARRAY, _) => from_bytes(Arc::new(page.byte_arrays()?), stored)?,
+    };
+    relabel(array, stored)
+}
+
+struct Values<'a> {
+    pieces: &'a [Piece],
+    /// Those that aren't null.
+    count: usize,
+    nulls: Option<NullBuffer>,
+}
+
+impl Values<'_> {
+    fn rows(&self) -> usize {
+        self.nulls.as_ref().map_or(self.count, NullBuffer::len)
+    }
+
+    fn fixed<T: ArrowPrimitiveType, const WIDTH: usize>(
+        self,
+        convert: impl Fn([u8; WIDTH]) -> T::Native,
+    ) -> Result<ArrayRef> {
+        let mut values = Vec::with_capacity(self.count);
+        for piece in self.pieces {
+            let page = checked_bytes(piece, 8 * WIDTH)?.as_chunks().0;
+            gather(&page[piece.values.window()], &piece.values, &convert, &mut values);
+        }
+        Ok(Arc::new(PrimitiveArray::<T>::new(spread_over(values, self.nulls.as_ref()).into(), self.nulls)))
+    }
+
+    fn booleans(self) -> Result<ArrayRef> {
+        let mut values = BooleanBufferBuilder::new(self.count);
+        for piece in self.pieces {
+            checked_bytes(piece, 1)?;
+            let window = piece.values.window();
+            let page = BooleanBuffer::new(piece.page.bytes.clone().into(), window.start, window.len());
+            values.append_buffer(&bits::pack(&page, piece.values.mask()));
+        }
+        let values = values.finish();
+        let values = self.nulls.as_ref().map_or_else(|| values.clone(), |nulls| bits::spread(&values, nulls.inner()));
+        Ok(Arc::new(BooleanArray::new(values, self.nulls)))
+    }
+
+    fn fixed_bytes(self, width: i32) -> Result<FixedSizeBinaryArray> {
+        let (rows, size) = (self.rows(), width as usize);
+        let pages = self.pieces.iter().map(|piece| checked_bytes(piece, 8 * size)).collect::<Result<Vec<_>>>()?;
+        let mut values = self
+            .pieces
+            .iter()
+            .zip(pages)
+            .flat_map(|(piece, page)| piece.values.rows().map(move |index| &page[index * size..][..size]));
+        let mut data = Vec::with_capacity(rows * size);
+        for row in 0..rows {
+            match self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| values.next()).flatten() {
+                Some(value) => data.extend_from_slice(value),
+                None => data.resize(data.len() + size, 0),
+            }
+        }
+        Ok(FixedSizeBinaryArray::try_new_with_len(width, data.into(), self.nulls, rows)?)
+    }
+
+    fn byte_arrays(self) -> Result<BinaryArray> {
+        let mut lengths = Vec::with_capacity(self.count);
+        let mut total = 0;
+        for piece in self.pieces {
+            let starts = piece.page.starts()?;
+            for_each_selected(piece, |index| {
+                let len = starts[index + 1] - starts[index] - 4;
+                lengths.push(len as usize);
+                total += len as usize;
+            });
+        }
+        ensure!(total <= i32::MAX as usize, LimitExceeded, "one batch has more than 2 GiB of strings");
+        let mut data = Vec::with_capacity(total + BLOCK);
+        for piece in self.pieces {
+            let (starts, page) = (piece.page.starts()?, &piece.page.bytes[..]);
+            for_each_selected(piece, |index| {
+                let (start, end) = (starts[index] as usize + 4, starts[index + 1] as usize);
+                match page[start..].first_chunk::<BLOCK>() {
+                    Some(block) if end - start <= BLOCK => {
+                        let len = data.len() + end - start;
+                        data.extend_from_slice(block);
+                        data.truncate(len);
+                    }
+                    _ => data.extend_from_slice(&page[start..end]),
+                }
+            });
+        }
+        let offsets = OffsetBuffer::from_lengths(spread_over(lengths, self.nulls.as_ref()));
+        Ok(BinaryArray::try_new(offsets, Buffer::from_vec(data), self.nulls)?)
+    }
+}
+
+#[inline]
+fn for_each_selected(piece: &Piece, visit: impl FnMut(usize)) {
+    if piece.values.is_all() { piece.values.window().for_each(visit) } else { piece.values.rows().for_each(visit) }
+}
+
+/// A page's values, once it is known that they are all there.
+fn checked_bytes(piece: &Piece, bits_per_value: usize) -> Result<&[u8]> {
+    let needed = piece.page.count.saturating_mul(bits_per_value).div_ceil(8);
+    piece.page.bytes.get(..needed).ok_or_else(|| error!(Corrupt, "a page ends before its values do"))
+}
+
+fn into_strings(bytes: BinaryArray) -> Result<StringArray> {
+    if !bytes.value_data().is_ascii() {
+        return StringArray::try_from_binary(bytes).map_err(|_| error!(Corrupt, "a string is not valid UTF-8"));
+    }
+    let (offsets, data, nulls) = bytes.into_parts();
+    #[allow(unsafe_code)]
+    // SAFETY: the parts come from a valid array, and ASCII is valid UTF-8 wherever it is cut.
+    Ok(unsafe { StringArray::new_unchecked(offsets, data, nulls) })
+}
+
+/// The types that are stored as bytes but aren't bytes.
+fn from_bytes(array: ArrayRef, stored: &DataType) -> Result<ArrayRef> {
+    let bytes = |row| {
+        array.as_fixed_size_binary_opt().map_or_else(|| array.as_binary::<i32>().value(row), |fixed| fixed.value(row))
+    };
+    let (rows, nulls) = (0..array.len(), array.nulls().cloned());
+    let too_long = || error!(Corrupt, "a decimal has more bytes than its type");
+    Ok(match stored {
+        DataType::Decimal128(..) => {
+            let values = rows.map(|row| sign_extended(bytes(row)).map(i128::from_be_bytes).ok_or_else(too_long));
+            Arc::new(PrimitiveArray::<Decimal128Type>::new(values.collect::<Result<_>>()?, nulls))
+        }
+        DataType::Decimal256(..) => {
+            let values = rows.map(|row| sign_extended(bytes(row)).map(i256::from_be_bytes).ok_or_else(too_long));
+            Arc::new(PrimitiveArray::<Decimal256Type>::new(values.collect::<Result<_>>()?, nulls))
+        }
+        DataType::Float16 => {
+            let bits: ScalarBuffer<u16> = rows.map(|row| u16::from_le_bytes([bytes(row)[0], bytes(row)[1]])).collect();
+            Arc::new(Float16Array::new(bits.into_inner().into(), nulls))
+        }
+        DataType::Binary | DataType::FixedSizeBinary(_) => array,
+        other => bail!(Unsupported, "columns of type {other} are not supported"),
+    })
+}
+
+/// A big-endian integer at a fixed width, if it fits.
+pub(crate) fn sign_extended<const WIDTH: usize>(bytes: &[u8]) -> Option<[u8; WIDTH]> {
+    let mut extended = [if bytes.first().is_some_and(|byte| *byte >= 0x80) { 0xff } else { 0 }; WIDTH];
+    extended[WIDTH.checked_sub(bytes.len())?..].copy_from_slice(bytes);
+    Some(extended)
+}

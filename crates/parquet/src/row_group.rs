@@ -1,0 +1,129 @@
+//! A row group as a layout plan.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::datatypes::{DataType, Fields};
+use foldhash::HashMap;
+use icesift_error::{Context, Result};
+use icesift_expr::{Expr, Facts};
+use icesift_layout::{Chunk, Lazy, Plan, Validity};
+use parquet::file::metadata::RowGroupMetaData;
+
+use crate::columns::{FileColumn, Origin};
+use crate::conform::{check_types, filled};
+use crate::facts::{self, ChunkFacts};
+use crate::pages::{ColumnChunk, PageCursor};
+use crate::stock::Stock;
+use crate::stored::Stored;
+use crate::{ParquetFile, leaves};
+
+/// One row group, on the thread that reads it. The plans made from it share what they decode.
+#[derive(Clone)]
+pub struct RowGroup {
+    pub(crate) file: Arc<ParquetFile>,
+    index: usize,
+    cursors: Rc<RefCell<HashMap<usize, Rc<PageCursor>>>>,
+}
+
+impl RowGroup {
+    pub(crate) fn new(file: Arc<ParquetFile>, index: usize) -> Self {
+        Self { file, index, cursors: Rc::default() }
+    }
+
+    /// Its rows' numbers in the file.
+    pub fn positions(&self) -> Range<u64> {
+        self.file.row_groups()[self.index].clone()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.metadata().num_rows() as usize
+    }
+
+    pub(crate) fn metadata(&self) -> &RowGroupMetaData {
+        self.file.footer.metadata.row_group(self.index)
+    }
+
+    /// What the footer says about the filter's columns.
+    pub fn facts(&self, filter: &Expr) -> impl Facts + use<> {
+        ChunkFacts::from_footer(self, filter)
+    }
+
+    /// Reads the bloom filters, dictionaries and page indexes of the filter's columns. Gives what is left of the
+    /// filter, and the stretches of rows, counted in this group, outside which it is false.
+    pub fn consult_indexes(&self, filter: &Expr) -> Result<(Expr, Vec<Range<usize>>)> {
+        facts::consult_indexes(self, filter)
+    }
+
+    /// The group's rows as a struct of the scan's fields. Its facts are those for `filter`.
+    pub fn layout(&self, filter: &Expr) -> Plan {
+        let columns = self.structure(self.file.fields.clone(), &self.file.columns, Validity::NeverNull);
+        let data_type = columns.data_type().clone();
+        let chunk = Chunk { rows: self.rows(), plan: columns.into(), facts: Some(Rc::new(self.facts(filter))) };
+        Plan::row_idx(self.positions().start, Plan::chunked(vec![chunk], data_type))
+    }
+
+    fn structure(&self, fields: Fields, columns: &[Arc<FileColumn>], validity: Validity) -> Plan {
+        Plan::structure(
+            fields,
+            columns.iter().map(|column| self.lazily(column, Self::column)).collect(),
+            validity,
+            self.rows(),
+        )
+    }
+
+    fn lazily(&self, column: &Arc<FileColumn>, build: fn(&Self, &Arc<FileColumn>) -> Result<Plan>) -> Lazy {
+        let (group, column) = (self.clone(), column.clone());
+        Lazy::new(move || build(&group, &column).context(|| format!("column {}", column.name)))
+    }
+
+    fn column(&self, column: &Arc<FileColumn>) -> Result<Plan> {
+        let Origin::Stored(stored, _) = &column.origin else { return Ok(filled(column, self.rows())) };
+        check_types(column, stored)?;
+        match column.field.data_type() {
+            DataType::Struct(fields) => {
+                let validity = match stored.level {
+                    0 => Validity::NeverNull,
+                    _ => Validity::Inherited(self.lazily(column, Self::validity)),
+                };
+                Ok(self.structure(fields.clone(), &column.children, validity))
+            }
+            flat if !flat.is_nested() && self.cursor(stored.leaves.start)?.can_decode_values() => {
+                Ok(leaves::flat_column(self.cursor(stored.leaves.start)?, column))
+            }
+            _ => Stock::values(self, column, stored),
+        }
+    }
+
+    /// A struct's nulls are in the levels of each leaf below it, so the smallest will do.
+    fn validity(&self, column: &Arc<FileColumn>) -> Result<Plan> {
+        let Origin::Stored(stored, _) = &column.origin else { unreachable!("only stored structs have levels") };
+        let chunk = |leaf: &usize| self.metadata().column(*leaf);
+        let flat_leaves = stored.leaves.clone().filter(|leaf| chunk(leaf).column_descr().max_rep_level() == 0);
+        match flat_leaves
+            .min_by_key(|leaf| chunk(leaf).uncompressed_size())
+            .map(|leaf| self.cursor(leaf))
+            .transpose()?
+        {
+            Some(cursor) if cursor.can_decode_levels() => Ok(leaves::presence(cursor, column, stored.level)),
+            _ => Stock::presence(self, column, stored),
+        }
+    }
+
+    pub(crate) fn cursor(&self, leaf: usize) -> Result<Rc<PageCursor>> {
+        if let Some(cursor) = self.cursors.borrow().get(&leaf) {
+            return Ok(cursor.clone());
+        }
+        let chunk = ColumnChunk::open(&self.file, self.metadata().column(leaf), self.rows())?;
+        let cursor = Rc::new(PageCursor::new(chunk));
+        self.cursors.borrow_mut().insert(leaf, cursor.clone());
+        Ok(cursor)
+    }
+
+    /// The chunks of every leaf below `stored`.
+    pub(crate) fn chunks(&self, stored: &Stored) -> Result<Vec<Arc<ColumnChunk>>> {
+        stored.leaves.clone().map(|leaf| Ok(self.cursor(leaf)?.chunk.clone())).collect()
+    }
+}
