@@ -1,0 +1,43 @@
+//! Reads the rows of an Apache Iceberg table that match a filter, and touches as little else as it can.
+//!
+//! ```
+//! use icesift::Table;
+//!
+//! let table = Table::open("../../examples/trips")?;
+//! let scan = table.scan().filter("day >= '2024-01-03' AND fare > 20").select(["vendor", "fare"]).build()?;
+//! for batch in scan.batches() {
+//!     println!("{} rows", batch?.num_rows());
+//! }
+//! println!("{}", scan.explain()?);
+//! # Ok::<(), icesift::Error>(())
+//! ```
+//!
+//! A filter is a SQL `WHERE` clause. A scan that can't be completed fails; it never returns fewer rows.
+
+#![warn(missing_docs)]
+
+mod batches;
+mod builder;
+mod columns;
+mod deletes;
+mod files;
+mod param;
+mod pipeline;
+mod planning;
+mod read;
+mod report;
+mod run;
+mod scan;
+mod table;
+mod task;
+
+/// The version of Arrow that batches are made with.
+pub use arrow;
+pub use batches::Batches;
+pub use builder::{ScanBuilder, parse_instant};
+pub use icesift_error::{Error, ErrorKind, Result};
+pub use param::Param;
+pub use report::{Description, Explanation};
+pub use scan::Scan;
+pub use table::{OpenOptions, Table};
+pub use task::{FileTask, Residual};

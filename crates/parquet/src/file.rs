@@ -60,7 +60,7 @@ impl ParquetFile {
 fn index_flat_columns(columns: &[Arc<FileColumn>], index: &mut HashMap<i32, Arc<FileColumn>>) {
     for column in columns {
         if !column.field.data_type().is_nested() {
-            index.insert(column.field.id, column.clone());
+            index.entry(column.field.id).or_insert_with(|| column.clone());
         } else if !column.field.members().is_empty() && !column.is_null() {
             index_flat_columns(&column.children, index);
         }

@@ -49,6 +49,21 @@ impl Footer {
         self.row_groups.last().map_or(0, |rows| rows.end)
     }
 
+    pub fn file_size(&self) -> u64 {
+        self.bytes.len()
+    }
+
+    pub fn has_any_field_id(&self) -> bool {
+        self.columns.iter().any(|column| column.written_id().is_some())
+    }
+
+    pub fn has_all_field_ids(&self) -> bool {
+        fn all(columns: &[Arc<Stored>]) -> bool {
+            columns.iter().all(|column| column.written_id().is_some() && all(&column.children))
+        }
+        all(&self.columns)
+    }
+
     /// The file's own columns, with the ids that `id_of` gives to their paths.
     pub fn fields(&self, id_of: &mut dyn FnMut(&[&str]) -> i32) -> Vec<Field> {
         self.columns.iter().map(|column| column.to_field(&[], id_of)).collect()

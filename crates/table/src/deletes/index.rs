@@ -79,6 +79,13 @@ impl DeleteIndex {
         Ok(index)
     }
 
+    /// Whether some delete file may apply to more than one data file.
+    pub fn has_shared_files(&self) -> bool {
+        !(self.positions_by_partition.is_empty()
+            && self.equality_by_partition.is_empty()
+            && self.global_equality.is_empty())
+    }
+
     pub(crate) fn find(&self, path: &str, partition: &Partition, sequence_number: i64) -> Result<Deletes> {
         let vector = self.vectors.get(path).filter(|vector| vector.sequence_number >= sequence_number);
         // A vector holds everything that the position delete files did.
@@ -132,6 +139,11 @@ impl Deletes {
         self.0.iter().flat_map(|deletes| {
             deletes.positions.iter().flatten().flat_map(|files| not_older(files, deletes.data_sequence_number))
         })
+    }
+
+    /// The lists that [`position_files`](Self::position_files) are the newer part of. Data files share them.
+    pub fn position_groups(&self) -> impl Iterator<Item = &Files> {
+        self.0.iter().flat_map(|deletes| deletes.positions.iter().flatten())
     }
 
     /// The groups in which at least one file is newer than the data file.

@@ -3,7 +3,9 @@
 mod cache;
 mod counters;
 mod evaluator;
+mod listed;
 mod manifests;
+mod memo;
 mod planner;
 mod pruner;
 
@@ -12,6 +14,7 @@ use std::sync::Arc;
 use icesift_expr::Expr;
 
 pub use self::counters::{CacheCounters, Funnel, PlanCounters, TermCounters};
+pub use self::listed::plan_listed_files;
 pub use self::planner::Planner;
 use crate::{Deletes, FileFormat, Partition};
 

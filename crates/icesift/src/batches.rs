@@ -1,0 +1,66 @@
+//! A scan's rows as a stream.
+
+use std::fmt;
+use std::iter::FusedIterator;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use icesift_error::Result;
+
+use crate::pipeline::Pipeline;
+use crate::read;
+use crate::run::Run;
+
+/// The batches of one run of a scan, none of them empty. It ends after an error, and dropping it stops the work.
+pub struct Batches {
+    run: Arc<Run>,
+    read_ahead_bytes: usize,
+    pipeline: Option<Pipeline<RecordBatch>>,
+    rows_left: u64,
+}
+
+impl Batches {
+    pub(crate) fn new(run: Arc<Run>, read_ahead_bytes: usize) -> Self {
+        let rows_left = run.scan.settings.limit.unwrap_or(u64::MAX);
+        Self { run, read_ahead_bytes, pipeline: None, rows_left }
+    }
+
+    /// The schema of every batch.
+    pub fn schema(&self) -> SchemaRef {
+        self.run.projection.schema.clone()
+    }
+
+    fn pull(&mut self) -> Result<Option<RecordBatch>> {
+        let pipeline = match &mut self.pipeline {
+            Some(pipeline) => pipeline,
+            None => self.pipeline.insert(read::start(&self.run, self.read_ahead_bytes)?),
+        };
+        let Some(batch) = pipeline.next().transpose()? else { return Ok(None) };
+        Ok(Some(if batch.num_rows() as u64 > self.rows_left { batch.slice(0, self.rows_left as usize) } else { batch }))
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let item = if self.rows_left > 0 { self.pull().transpose() } else { None };
+        self.rows_left = match &item {
+            Some(Ok(batch)) => self.rows_left - batch.num_rows() as u64,
+            _ => 0,
+        };
+        if self.rows_left == 0 {
+            self.pipeline = None;
+        }
+        item
+    }
+}
+
+impl FusedIterator for Batches {}
+
+impl fmt::Debug for Batches {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batches").finish_non_exhaustive()
+    }
+}

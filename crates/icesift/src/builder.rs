@@ -1,0 +1,206 @@
+//! Saying what a scan is to read.
+
+use std::num::NonZero;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{fmt, thread};
+
+use arrow::datatypes::{DataType, TimeUnit};
+use icesift_error::{Result, ensure, error};
+use icesift_expr::{BindOptions, Scalar, bind, parse_scalar};
+use icesift_table::{PlanOptions, Version};
+
+use crate::columns::{Projection, with_metadata_columns};
+use crate::pipeline::Interrupt;
+use crate::scan::{Bound, Settings};
+use crate::table::Origin;
+use crate::{Param, Scan, Table};
+
+const DEFAULT_MEMORY_BUDGET: usize = 128 << 20;
+const MAX_THREADS: usize = 1024;
+
+/// Builds a [`Scan`]. Nothing is checked until [`build`](Self::build).
+#[derive(Clone)]
+#[must_use]
+pub struct ScanBuilder {
+    table: Table,
+    filter: String,
+    columns: Vec<String>,
+    binding: BindOptions,
+    versions: Vec<Version>,
+    settings: Settings,
+}
+
+impl ScanBuilder {
+    pub(crate) fn new(table: Table) -> Self {
+        // Asking reads several files of the operating system's.
+        static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+        let settings = Settings {
+            limit: None,
+            residual_cache_size: PlanOptions::default().residual_cache_size,
+            string_views: false,
+            threads: MAX_THREADS.min(*CORES),
+            memory_budget: DEFAULT_MEMORY_BUDGET,
+            interrupt: Interrupt::default(),
+        };
+        let (filter, columns) = ("true".into(), vec!["*".into()]);
+        Self { table, filter, columns, binding: BindOptions::default(), versions: Vec::new(), settings }
+    }
+
+    /// Keeps the rows for which this SQL `WHERE` clause is true. It replaces any earlier one.
+    pub fn filter(mut self, filter: impl Into<String>) -> Self {
+        self.filter = filter.into();
+        self
+    }
+
+    /// Gives a value to `:name` in the filter.
+    pub fn param(mut self, name: impl Into<String>, value: impl Into<Param>) -> Self {
+        self.binding.params.push((name.into(), value.into().0));
+        self
+    }
+
+    /// The columns to return, in this order. `*` is all of them, and `a.b` is struct `a` with only its field `b`.
+    ///
+    /// The metadata columns `_file` and `_pos`, and in format 3 `_row_id` and `_last_updated_sequence_number`,
+    /// are returned only when named.
+    pub fn select(mut self, columns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.columns = columns.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        self
+    }
+
+    /// Whether names must match in case. They must by default.
+    pub fn case_sensitive(mut self, case_sensitive: bool) -> Self {
+        self.binding.case_sensitive = case_sensitive;
+        self
+    }
+
+    /// Reads this snapshot, with the schema that it had.
+    pub fn snapshot_id(self, id: i64) -> Self {
+        self.version(Version::SnapshotId(id))
+    }
+
+    /// Reads a tag, with the schema that it had, or a branch, with the current schema.
+    pub fn reference(self, name: impl Into<String>) -> Self {
+        self.version(Version::Ref(name.into()))
+    }
+
+    /// Reads the snapshot that was current at this time, with the schema that it had.
+    pub fn as_of(self, time: SystemTime) -> Self {
+        let nanos = time
+            .duration_since(UNIX_EPOCH)
+            .map_or_else(|before| -(before.duration().as_nanos() as i128), |after| after.as_nanos() as i128);
+        self.version(Version::AsOf(nanos.div_euclid(1_000_000).clamp(i64::MIN.into(), i64::MAX.into()) as i64))
+    }
+
+    fn version(mut self, version: Version) -> Self {
+        self.versions.retain(|other| std::mem::discriminant(other) != std::mem::discriminant(&version));
+        self.versions.push(version);
+        self
+    }
+
+    /// Stops after this many rows. They are the same ones on every run.
+    pub fn limit(mut self, rows: u64) -> Self {
+        self.settings.limit = Some(rows);
+        self
+    }
+
+    /// How many partitions' residuals planning remembers: 128 by default, and 0 for none.
+    pub fn residual_cache_size(mut self, entries: usize) -> Self {
+        self.settings.residual_cache_size = entries;
+        self
+    }
+
+    /// Whether strings come back as Arrow's `Utf8View` rather than `Utf8`.
+    pub fn string_views(mut self, views: bool) -> Self {
+        self.settings.string_views = views;
+        self
+    }
+
+    /// The most threads that a run of the scan starts. The default is one for each core.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.settings.threads = threads;
+        self
+    }
+
+    /// About the most bytes that a stream decodes ahead of its consumer. The default is 128 MiB.
+    pub fn memory_budget(mut self, bytes: usize) -> Self {
+        self.settings.memory_budget = bytes;
+        self
+    }
+
+    /// Asks `should_stop` about every 50 ms, on the thread that waits for the scan. When it says so, the scan fails
+    /// with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled).
+    pub fn interrupt_when(mut self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        self.settings.interrupt = Interrupt(Some(Arc::new(should_stop)));
+        self
+    }
+
+    /// Picks the snapshot, and binds the filter and the columns to its schema. No file is read.
+    pub fn build(mut self) -> Result<Scan> {
+        ensure!(
+            (1..=MAX_THREADS).contains(&self.settings.threads),
+            InvalidArgument,
+            "threads must be from 1 to {MAX_THREADS}"
+        );
+        ensure!(
+            self.versions.len() <= 1,
+            InvalidArgument,
+            "give only one of a snapshot id, a branch or tag, and a time"
+        );
+        let version = self.versions.pop().unwrap_or_default();
+        let (columns, has_lineage) = match &self.table.origin {
+            Origin::Iceberg(table) => (&table.resolve(&version)?.1.fields, table.metadata().format_version >= 3),
+            Origin::Files(files) => {
+                ensure!(
+                    version == Version::Current,
+                    InvalidArgument,
+                    "plain files have no snapshots, branches or tags"
+                );
+                (&files.fields, false)
+            }
+        };
+        let fields = with_metadata_columns(columns, has_lineage);
+        let filter = bind(&self.filter, &fields, &self.binding)?;
+        let projection = Projection::new(
+            &self.columns,
+            &fields,
+            columns.len(),
+            self.binding.case_sensitive,
+            self.settings.string_views,
+        )?;
+        Ok(Scan(Arc::new(Bound {
+            origin: self.table.origin,
+            version,
+            fields,
+            filter,
+            projection,
+            settings: self.settings,
+        })))
+    }
+}
+
+impl fmt::Debug for ScanBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { table, filter, columns, .. } = self;
+        f.debug_struct("ScanBuilder")
+            .field("table", table)
+            .field("filter", filter)
+            .field("columns", columns)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Reads an ISO date or time, for [`ScanBuilder::as_of`]. Without an offset it is in UTC.
+///
+/// ```
+/// assert_eq!(icesift::parse_instant("1970-01-01T01:00+01:00")?, std::time::UNIX_EPOCH);
+/// # Ok::<(), icesift::Error>(())
+/// ```
+pub fn parse_instant(text: &str) -> Result<SystemTime> {
+    let instant = match parse_scalar(text, &DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))) {
+        Some(Scalar::Int(micros @ 0..)) => UNIX_EPOCH.checked_add(Duration::from_micros(micros as u64)),
+        Some(Scalar::Int(micros)) => UNIX_EPOCH.checked_sub(Duration::from_micros(-micros as u64)),
+        _ => None,
+    };
+    instant.ok_or_else(|| error!(InvalidArgument, "{text:?} is not a time; write it like 2024-01-31T23:59:00+01:00"))
+}

@@ -1,0 +1,131 @@
+//! Reads delete files: each once, when a task first needs it, and keeps it until the last such task is done.
+
+mod equality;
+mod positions;
+
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use arrow::array::{AsArray, StructArray};
+pub(crate) use equality::{DeletedKeys, KeyColumns};
+use foldhash::HashMap;
+use icesift_error::{Context, Result};
+use icesift_expr::{Expr, Selection};
+use icesift_layout::optimize;
+use icesift_parquet::{Footer, ParquetFile};
+use icesift_table::{DeleteFile, EqualityGroup, FileTask};
+use positions::DeletedPositions;
+use roaring::RoaringTreemap;
+
+use crate::pipeline::without_panic;
+use crate::read::{check_readable, read_footer};
+use crate::run::Run;
+
+/// Fails once the scan is dropped.
+pub(crate) type CheckWanted<'a> = &'a dyn Fn() -> Result<()>;
+
+/// Delete files that tasks have in common, and what they hold.
+struct Shared<Files: ?Sized, Contents> {
+    files: Arc<Files>,
+    /// Of the data files among the tasks. Delete files older than that are not read.
+    oldest_sequence_number: AtomicI64,
+    contents: OnceLock<Result<Arc<Contents>>>,
+}
+
+type Registered<Files, Contents> = HashMap<*const Files, Arc<Shared<Files, Contents>>>;
+
+/// Gives tasks with the same delete files the same handle on them. Once it is dropped, only the tasks keep them alive.
+#[derive(Default)]
+pub(crate) struct DeleteRegistry {
+    positions: Registered<[Arc<DeleteFile>], DeletedPositions>,
+    keys: Registered<EqualityGroup, DeletedKeys>,
+}
+
+pub(crate) struct TaskDeletes {
+    positions: Vec<Arc<Shared<[Arc<DeleteFile>], DeletedPositions>>>,
+    keys: Vec<Arc<Shared<EqualityGroup, DeletedKeys>>>,
+}
+
+impl DeleteRegistry {
+    pub fn claim(&mut self, task: &FileTask) -> TaskDeletes {
+        TaskDeletes {
+            positions: task
+                .deletes
+                .position_groups()
+                .map(|files| Shared::claim(&mut self.positions, files, task))
+                .collect(),
+            keys: task
+                .deletes
+                .equality_groups()
+                .iter()
+                .map(|files| Shared::claim(&mut self.keys, files, task))
+                .collect(),
+        }
+    }
+}
+
+impl<Files: ?Sized, Contents> Shared<Files, Contents> {
+    fn claim(registered: &mut Registered<Files, Contents>, files: &Arc<Files>, task: &FileTask) -> Arc<Self> {
+        let new = || {
+            Arc::new(Self { files: files.clone(), oldest_sequence_number: i64::MAX.into(), contents: OnceLock::new() })
+        };
+        let shared = registered.entry(Arc::as_ptr(files)).or_insert_with(new);
+        shared.oldest_sequence_number.fetch_min(task.sequence_number, Ordering::Relaxed);
+        shared.clone()
+    }
+
+    fn load(&self, read: impl FnOnce(&Files, i64) -> Result<Contents>) -> Result<Arc<Contents>> {
+        self.contents
+            .get_or_init(|| read(&self.files, self.oldest_sequence_number.load(Ordering::Relaxed)).map(Arc::new))
+            .clone()
+    }
+}
+
+impl TaskDeletes {
+    pub fn positions(&self, run: &Run, task: &FileTask, check_wanted: CheckWanted<'_>) -> Result<RoaringTreemap> {
+        let vector = task.deletes.vector().map(|vector| positions::read_vector(run, vector));
+        let mut deleted = vector.transpose()?.unwrap_or_default();
+        for shared in &self.positions {
+            shared
+                .load(|files, oldest| DeletedPositions::read(run, files, oldest, check_wanted))?
+                .add_those_of(task, &mut deleted);
+        }
+        Ok(deleted)
+    }
+
+    /// In the order of the task's equality groups.
+    pub fn keys(&self, run: &Run, check_wanted: CheckWanted<'_>) -> Result<Vec<Arc<DeletedKeys>>> {
+        self.keys
+            .iter()
+            .map(|shared| shared.load(|group, oldest| DeletedKeys::read(run, group, oldest, check_wanted)))
+            .collect()
+    }
+}
+
+/// Reads the struct `columns` from all of a Parquet delete file, a window at a time.
+fn for_each_window(
+    run: &Run,
+    file: &DeleteFile,
+    bind: impl FnOnce(Arc<Footer>) -> Result<Arc<ParquetFile>>,
+    columns: &Expr,
+    mut visit: impl FnMut(&StructArray) -> Result<()>,
+) -> Result<()> {
+    const WINDOW_ROWS: usize = 64 << 10;
+    check_readable(&file.path, file.format, file.encrypted)?;
+    let parquet = bind(read_footer(run, &file.path)?)?;
+    run.tally.delete_files_read.add(1);
+    let read = || {
+        for index in 0..parquet.row_groups().len() {
+            let layout = parquet.row_group(index).layout(&Expr::constant(true));
+            let plan = optimize(&layout.project(columns.clone()))?;
+            for start in (0..plan.rows()).step_by(WINDOW_ROWS) {
+                let rows = Selection::all(start..plan.rows().min(start + WINDOW_ROWS));
+                plan.windows(&rows, run.window_bytes())?
+                    .iter()
+                    .try_for_each(|rows| visit(plan.read(rows)?.as_struct()))?;
+            }
+        }
+        Ok(())
+    };
+    without_panic(read).context(|| format!("delete file {}", file.path))
+}

@@ -1,0 +1,87 @@
+//! From a file, a glob or a folder to the Parquet files that it means.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use icesift_error::{Result, bail, ensure, error};
+
+const EXTENSIONS: [&str; 3] = ["parquet", "parq", "pq"];
+/// A table of one of these formats keeps files that are no longer part of it, so its folder can't be read as it is.
+const TABLE_MARKERS: [(&str, &str); 3] = [("metadata", "Iceberg"), ("_delta_log", "Delta Lake"), (".hoodie", "Hudi")];
+const MAX_FOLDER_DEPTH: usize = 64;
+
+/// Whether `source` means plain files rather than an Iceberg table.
+pub(crate) fn are_plain(source: &str) -> bool {
+    let path = Path::new(source);
+    let is_metadata = |name: &str| name.ends_with(".json") || name.ends_with(".json.gz");
+    match fs::read_dir(path) {
+        Ok(mut entries) => !entries.any(|entry| {
+            entry.is_ok_and(|entry| {
+                entry.file_name().to_str().is_some_and(|name| name == "metadata" || name.contains(".metadata.json"))
+            })
+        }),
+        Err(_) if path.exists() => !is_metadata(source),
+        Err(_) => is_glob(source) || has_parquet_extension(path),
+    }
+}
+
+/// In the order of their names.
+pub(super) fn expand(source: &str) -> Result<Vec<String>> {
+    let roots: Vec<PathBuf> = if is_glob(source) && !Path::new(source).exists() {
+        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let matches = glob::glob_with(source, options).map_err(|cause| error!(InvalidArgument, "{cause}"))?;
+        let matches = matches.collect::<Result<Vec<_>, _>>().map_err(|cause| error!(Io, "{cause}"))?;
+        matches.into_iter().filter(|path| !is_hidden(path)).collect()
+    } else {
+        vec![source.into()]
+    };
+    let mut files = Vec::new();
+    for root in roots {
+        if root.is_dir() { walk(&root, 0, &mut files)? } else { files.push(root) }
+    }
+    ensure!(!files.is_empty(), NotFound, "there are no Parquet files there");
+    // `**/*` matches both a folder and the files in it.
+    files.sort();
+    files.dedup();
+    let text = |path: PathBuf| {
+        path.into_os_string().into_string().map_err(|path| error!(Unsupported, "{path:?} is not UTF-8"))
+    };
+    files.into_iter().map(text).collect()
+}
+
+fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
+    ensure!(depth < MAX_FOLDER_DEPTH, LimitExceeded, "folders nest more than {MAX_FOLDER_DEPTH} levels deep");
+    if let Some((_, format)) = TABLE_MARKERS.iter().find(|(marker, _)| folder.join(marker).is_dir()) {
+        bail!(
+            InvalidArgument,
+            "{} looks like a table of {format}, whose files may hold deleted rows",
+            folder.display()
+        );
+    }
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if is_hidden(&path) {
+            continue;
+        } else if path.is_dir() {
+            walk(&path, depth + 1, files)?;
+        } else if path.extension().is_none() || has_parquet_extension(&path) {
+            // Hive's files have no extension.
+            files.push(path);
+        }
+    }
+    Ok(())
+}
+
+/// Writers keep their markers and unfinished files under such names.
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.') || (name.starts_with('_') && !name.contains('='))
+}
+
+fn is_glob(source: &str) -> bool {
+    source.contains(['*', '?', '['])
+}
+
+fn has_parquet_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}

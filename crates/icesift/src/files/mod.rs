@@ -1,0 +1,54 @@
+//! Plain Parquet files as a table.
+
+mod hive;
+mod listing;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use icesift_error::{Context, Result, ensure};
+use icesift_expr::{Field, Scalar};
+use icesift_parquet::Footer;
+use icesift_storage::Storage;
+pub(crate) use listing::are_plain;
+
+pub(crate) struct FileSet {
+    pub storage: Storage,
+    /// Each path, with its value for each of `keys`.
+    pub files: Vec<(Arc<str>, Arc<[Scalar]>)>,
+    pub fields: Arc<[Field]>,
+    /// The fields that folders are named by.
+    pub keys: Vec<Field>,
+    /// Files are matched by name, whatever ids they have.
+    ids: HashMap<Vec<String>, i32>,
+}
+
+impl FileSet {
+    pub fn open(sources: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let mut paths = Vec::new();
+        for source in sources {
+            paths.extend(listing::expand(source.as_ref()).context(|| source.as_ref().to_owned())?);
+        }
+        ensure!(!paths.is_empty(), InvalidArgument, "no files were given");
+
+        let storage = Storage::local();
+        let footer = Footer::read(storage.open(&paths[0])?).context(|| format!("data file {}", paths[0]))?;
+        let (mut ids, mut repeated) = (HashMap::default(), None);
+        let mut fields = footer.fields(&mut |path| {
+            let id = ids.len() as i32;
+            if ids.insert(path.iter().map(|name| name.to_string()).collect(), id).is_some() {
+                repeated = Some(path.join("."));
+            }
+            id
+        });
+        ensure!(repeated.is_none(), Unsupported, "{} has two columns named {}", paths[0], repeated.unwrap_or_default());
+        let (keys, values) = hive::partition(&paths, &mut fields, ids.len() as i32)?;
+        ids.extend(keys.iter().map(|key| (vec![key.name().to_owned()], key.id)));
+        let files = paths.into_iter().map(Arc::from).zip(values).collect();
+        Ok(Self { storage, files, fields: fields.into(), keys, ids })
+    }
+
+    pub fn field_id(&self, path: &[&str]) -> Option<i32> {
+        self.ids.get(&path.iter().map(|name| name.to_string()).collect::<Vec<_>>()).copied()
+    }
+}

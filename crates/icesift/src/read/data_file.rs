@@ -1,0 +1,87 @@
+//! A task's file, open and ready for its row groups to be read.
+
+use std::sync::Arc;
+
+use icesift_error::{Result, ensure};
+use icesift_expr::{Expr, Scalar, residual};
+use icesift_parquet::ParquetFile;
+use icesift_table::{FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, ROW_ID_ID};
+use roaring::RoaringTreemap;
+
+use super::{FileBinding, check_readable, read_footer};
+use crate::deletes::{CheckWanted, DeletedKeys, KeyColumns, TaskDeletes};
+use crate::planning::Planned;
+use crate::run::Run;
+
+pub(crate) struct DataFile {
+    pub run: Arc<Run>,
+    pub task: FileTask,
+    pub parquet: Arc<ParquetFile>,
+    pub filter: Expr,
+    pub projection: Expr,
+    /// A struct of the key columns, for each group of equality deletes.
+    pub keys: Vec<Expr>,
+    pub deleted_keys: Vec<Arc<DeletedKeys>>,
+    pub deleted_positions: RoaringTreemap,
+}
+
+impl DataFile {
+    pub fn open(run: Arc<Run>, Planned { task, footer }: Planned) -> Result<Self> {
+        check_readable(&task.path, task.format, task.encrypted)?;
+        let footer = footer.map_or_else(|| read_footer(&run, &task.path), Ok)?;
+        let (rows, recorded) = (footer.rows(), task.record_count);
+        ensure!(rows == recorded, Corrupt, "{} has {rows} rows, but its manifest says {recorded}", task.path);
+        run.tally.files_opened.add(1);
+
+        let mut columns = KeyColumns::new(&run.scan);
+        let keys =
+            task.deletes.equality_groups().iter().map(|group| columns.pack(&group.key_ids)).collect::<Result<_>>()?;
+        let parquet = FileBinding::bind(&run, footer, &task.path, &task.partition, &columns.fields)?;
+        let (filter, projection) = (with_lineage(&task.residual, &task), with_lineage(&run.projection.expr, &task));
+        Ok(Self {
+            run,
+            task,
+            parquet,
+            filter,
+            projection,
+            keys,
+            deleted_keys: Vec::new(),
+            deleted_positions: RoaringTreemap::new(),
+        })
+    }
+
+    /// The row groups that the footer doesn't rule out.
+    pub fn candidate_row_groups(&self) -> Vec<usize> {
+        let groups = self.parquet.row_groups().len();
+        self.run.tally.row_groups.add(groups);
+        self.run.tally.rows_in_row_groups.add(self.task.record_count as usize);
+        let may_match = |index: &usize| {
+            let group = self.parquet.row_group(*index);
+            group.rows() > 0 && !residual(&self.filter, &group.facts(&self.filter)).is_false()
+        };
+        self.run.tally.indexes.time(|| (0..groups).filter(may_match).collect())
+    }
+
+    pub fn load_deletes(&mut self, deletes: &TaskDeletes, check_wanted: CheckWanted<'_>) -> Result<()> {
+        self.run.tally.deletes.time(|| {
+            self.deleted_positions = deletes.positions(&self.run, &self.task, check_wanted)?;
+            self.deleted_keys = deletes.keys(&self.run, check_wanted)?;
+            Ok(())
+        })
+    }
+}
+
+/// A row's id and last update are stored only if it was copied from another file. Otherwise it inherits them.
+fn with_lineage(expr: &Expr, task: &FileTask) -> Expr {
+    let Some(first_row_id) = task.first_row_id else { return expr.clone() };
+    expr.replace(&mut |stored| {
+        let inherited = match stored.as_column()?.id {
+            ROW_ID_ID => Expr::row_index().plus(first_row_id),
+            LAST_UPDATED_SEQUENCE_NUMBER_ID => {
+                Expr::literal(Scalar::Int(task.sequence_number.into()), stored.data_type().clone())
+            }
+            _ => return None,
+        };
+        Some(Expr::coalesce(vec![stored.clone(), inherited]))
+    })
+}

@@ -1,0 +1,94 @@
+//! Turns tasks into batches: a job for each file, which leaves one for each row group.
+
+mod binding;
+mod data_file;
+mod row_group;
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+pub(crate) use binding::FileBinding;
+pub(crate) use data_file::DataFile;
+use icesift_error::{Context, Result, ensure};
+use icesift_parquet::Footer;
+use icesift_table::FileFormat;
+
+use crate::deletes::{DeleteRegistry, TaskDeletes};
+use crate::pipeline::{Job, Outlet, Pipeline, without_panic};
+use crate::planning::{Plan, Planned};
+use crate::run::Run;
+
+pub(crate) type Batches<'a> = Outlet<'a, RecordBatch>;
+
+pub(crate) fn start(run: &Arc<Run>, read_ahead_bytes: usize) -> Result<Pipeline<RecordBatch>> {
+    let plan = Plan::start(run, false)?;
+    let owner = run.clone();
+    let then = move |tasks, outlet: &Batches<'_>| file_jobs(&owner, tasks, outlet);
+    // Only when all of a delete file's tasks are known can it be read once, and dropped after the last of them.
+    let jobs = if plan.has_shared_deletes() {
+        let tasks = plan.tasks()?.into_iter().map(|task| Planned { task, footer: None }).collect();
+        vec![Job::new(move |outlet| then(tasks, outlet))]
+    } else {
+        plan.jobs(Arc::new(then))
+    };
+    let settings = &run.scan.settings;
+    // Rows beyond the limit are as little use as bytes beyond the budget.
+    let limit = settings.limit.map_or(f64::INFINITY, |rows| rows as f64);
+    let weigh = move |batch: &RecordBatch| {
+        (batch.get_array_memory_size() as f64 / read_ahead_bytes as f64).max(batch.num_rows() as f64 / limit)
+    };
+    Ok(Pipeline::start(jobs, settings.threads, settings.interrupt.clone(), Box::new(weigh)))
+}
+
+fn file_jobs(run: &Arc<Run>, mut tasks: Vec<Planned>, outlet: &Batches<'_>) -> Result<Vec<Job<RecordBatch>>> {
+    if run.projection.schema.fields().is_empty() {
+        let whole_files =
+            tasks.extract_if(.., |Planned { task, .. }| task.residual.is_true() && task.deletes.is_empty());
+        let rows = whole_files.fold(0_u64, |rows, planned| rows.saturating_add(planned.task.record_count));
+        if rows > 0 {
+            outlet.send(run.projection.batch_of(Vec::new(), rows as usize)?)?;
+        }
+    }
+    let mut registry = DeleteRegistry::default();
+    let job = |planned: Planned| {
+        let (run, deletes) = (run.clone(), registry.claim(&planned.task));
+        Job::new(move |outlet| row_group_jobs(run, planned, deletes, outlet))
+    };
+    Ok(tasks.into_iter().map(job).collect())
+}
+
+fn row_group_jobs(
+    run: Arc<Run>,
+    planned: Planned,
+    deletes: TaskDeletes,
+    outlet: &Batches<'_>,
+) -> Result<Vec<Job<RecordBatch>>> {
+    let mut file = DataFile::open(run, planned)?;
+    let groups = file.candidate_row_groups();
+    if !groups.is_empty() {
+        file.load_deletes(&deletes, &|| outlet.check_wanted())?;
+    }
+    let file = Arc::new(file);
+    let job = |group| {
+        let file = file.clone();
+        Job::new(move |outlet| {
+            without_panic(|| row_group::read(&file, group, outlet))
+                .context(|| format!("data file {}", file.task.path))?;
+            Ok(Vec::new())
+        })
+    };
+    Ok(groups.into_iter().map(job).collect())
+}
+
+pub(crate) fn read_footer(run: &Run, path: &str) -> Result<Arc<Footer>> {
+    run.tally.footers.time(|| {
+        let source = run.storage.open(path)?;
+        without_panic(|| Footer::read(source)).map(Arc::new).context(|| path.to_owned())
+    })
+}
+
+pub(crate) fn check_readable(path: &str, format: FileFormat, is_encrypted: bool) -> Result<()> {
+    ensure!(!is_encrypted, Unsupported, "{path}: encrypted files are not supported");
+    ensure!(format == FileFormat::Parquet, Unsupported, "{path}: files in {format} format are not supported");
+    Ok(())
+}

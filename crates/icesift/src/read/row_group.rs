@@ -1,0 +1,118 @@
+//! Drives one row group: its indexes, then window by window its deletes, its filter and its projection.
+
+use std::ops::Range;
+
+use arrow::array::{AsArray, BooleanBufferBuilder};
+use icesift_error::Result;
+use icesift_expr::{Expr, Selection};
+use icesift_layout::{Lazy, Plan, optimize};
+
+use super::{Batches, DataFile};
+use crate::deletes::DeletedKeys;
+use crate::run::Stopwatch;
+
+/// Enough rows to spread a window's fixed costs, and few enough for their codes and masks to stay in cache.
+const WINDOW_ROWS: usize = 64 << 10;
+
+/// A step that rows go through. Its plan is optimized, and so its columns are fetched, when the first row gets there.
+struct Stage<'a> {
+    plan: Lazy,
+    action: Action<'a>,
+    clock: &'a Stopwatch,
+}
+
+enum Action<'a> {
+    Filter,
+    DropKeys(&'a DeletedKeys),
+    Send,
+}
+
+struct Reader<'a> {
+    file: &'a DataFile,
+    outlet: &'a Batches<'a>,
+    /// No row group need give more than the scan's limit.
+    rows_left: u64,
+}
+
+pub(super) fn read(file: &DataFile, index: usize, outlet: &Batches<'_>) -> Result<()> {
+    let (group, tally) = (file.parquet.row_group(index), &file.run.tally);
+    let (filter, stretches) = tally.indexes.time(|| group.consult_indexes(&file.filter))?;
+    tally.row_groups_read.add(usize::from(!stretches.is_empty()));
+    let stages = stages(file, &group.layout(&filter), &filter);
+    let mut reader = Reader { file, outlet, rows_left: file.run.scan.settings.limit.unwrap_or(u64::MAX) };
+    for stretch in stretches {
+        for start in stretch.clone().step_by(WINDOW_ROWS) {
+            let window = start..stretch.end.min(start + WINDOW_ROWS);
+            reader.drive(&stages, &live_rows(file, group.positions().start, window))?;
+            if reader.rows_left == 0 {
+                return Ok(());
+            }
+        }
+    }
+    Ok(())
+}
+
+fn stages<'a>(file: &'a DataFile, layout: &Plan, filter: &Expr) -> Vec<Stage<'a>> {
+    let tally = &file.run.tally;
+    let stage = |plan: Plan, action, clock| Stage { plan: Lazy::new(move || optimize(&plan)), action, clock };
+    let filtering =
+        |filter: Expr| (!filter.is_true()).then(|| stage(layout.filter(filter), Action::Filter, &tally.filtering));
+    let deleting = file
+        .keys
+        .iter()
+        .zip(&file.deleted_keys)
+        .map(|(keys, deleted)| stage(layout.project(keys.clone()), Action::DropKeys(deleted), &tally.deletes));
+    let sending = stage(layout.project(file.projection.clone()), Action::Send, &tally.projecting);
+    // A deleted row must not make the filter fail.
+    let (safe, fallible) = filter.split_fallible();
+    filtering(safe).into_iter().chain(deleting).chain(filtering(fallible)).chain([sending]).collect()
+}
+
+/// The rows of a window that no position delete names.
+fn live_rows(file: &DataFile, first_position: u64, window: Range<usize>) -> Selection {
+    let positions = first_position + window.start as u64..first_position + window.end as u64;
+    let mut live = BooleanBufferBuilder::new(window.len());
+    live.append_n(window.len(), true);
+    let mut deleted = file.deleted_positions.iter();
+    deleted.advance_to(positions.start);
+    for position in deleted.take_while(|position| *position < positions.end) {
+        live.set_bit((position - positions.start) as usize, false);
+    }
+    let rows = Selection::new(window.start, live.finish());
+    file.run.tally.rows_examined.add(window.len());
+    file.run.tally.rows_deleted.add(window.len() - rows.count());
+    rows
+}
+
+impl Reader<'_> {
+    fn drive(&mut self, stages: &[Stage<'_>], rows: &Selection) -> Result<()> {
+        let Some((stage, later)) = stages.split_first().filter(|_| !rows.is_empty()) else { return Ok(()) };
+        let run = &self.file.run;
+        let plan = stage.clock.time(|| stage.plan.get())?;
+        for rows in stage.clock.time(|| plan.windows(rows, run.window_bytes()))? {
+            self.outlet.check_wanted()?;
+            match stage.action {
+                _ if self.rows_left == 0 => break,
+                Action::Filter => self.drive(later, &stage.clock.time(|| plan.select(&rows))?)?,
+                Action::DropKeys(deleted) => {
+                    let sequence_number = self.file.task.sequence_number;
+                    let live =
+                        stage.clock.time(|| deleted.survivors(plan.read(&rows)?.as_struct(), sequence_number))?;
+                    let live = rows.narrowed(&live);
+                    run.tally.rows_deleted.add(rows.count() - live.count());
+                    self.drive(later, &live)?;
+                }
+                Action::Send => {
+                    let rows = if rows.count() as u64 > self.rows_left {
+                        rows.pieces(self.rows_left as usize).remove(0)
+                    } else {
+                        rows
+                    };
+                    self.rows_left -= rows.count() as u64;
+                    self.outlet.send(stage.clock.time(|| run.projection.batch(&plan.read(&rows)?))?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

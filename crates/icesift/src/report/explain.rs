@@ -1,0 +1,253 @@
+//! What a scan reads, and why no more.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use foldhash::HashMap;
+use icesift_error::Result;
+use icesift_expr::Expr;
+use icesift_layout::optimize;
+use icesift_table::{FileTask, PlanCounters};
+use serde::Serialize;
+
+use crate::Batches;
+use crate::pipeline::without_panic;
+use crate::planning::{Plan, Planned};
+use crate::read::DataFile;
+use crate::run::{Run, Stopwatch};
+use crate::scan::Bound;
+use crate::table::Origin;
+
+/// A filter can have thousands of each, and nobody reads that many.
+const MAX_LISTED: usize = 20;
+
+/// A scan's funnel, its residuals, the cache's counts, and one file's plan before and after the rules.
+///
+/// It prints as a report.
+#[derive(Clone, Debug)]
+pub struct Explanation(pub(super) Box<Report>);
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Report {
+    pub filter: String,
+    pub columns: Vec<String>,
+    pub snapshot_id: Option<i64>,
+    pub funnel: Funnels,
+    pub files_cut_by: FilesCut,
+    pub terms: Vec<Term>,
+    pub distinct_residuals: u64,
+    /// The most common ones.
+    pub residuals: Vec<ResidualUse>,
+    pub cache: Cache,
+    pub file_plan: Option<FilePlan>,
+    pub analysis: Option<Analysis>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(super) struct Funnel {
+    pub kept: u64,
+    pub total: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Funnels {
+    pub manifests: Funnel,
+    pub files: Funnel,
+    pub delete_files: Funnel,
+    pub rows: Funnel,
+    pub bytes: Funnel,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct FilesCut {
+    pub manifest: u64,
+    pub partition: u64,
+    pub metrics: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Term {
+    pub term: String,
+    pub manifests_cut: u64,
+    pub files_cut_by_partition: u64,
+    pub files_cut_by_metrics: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct ResidualUse {
+    pub residual: String,
+    pub files: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Cache {
+    pub size: usize,
+    pub hits: u64,
+    pub misses: u64,
+    pub evictions: u64,
+    pub peak_size: u64,
+}
+
+/// The plan of one row group, or why there is none to show.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(super) struct FilePlan {
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Analysis {
+    pub files_opened: u64,
+    pub delete_files_read: u64,
+    pub row_groups: Funnel,
+    /// Of the column chunks that were opened.
+    pub pages: Funnel,
+    /// Those that no index ruled out, of those in the files opened.
+    pub rows_examined: Funnel,
+    pub rows_deleted: u64,
+    pub rows_returned: u64,
+    pub requests: u64,
+    pub bytes_read: u64,
+    pub seconds: Seconds,
+}
+
+/// All but `wall` are summed over threads.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Seconds {
+    pub wall: f64,
+    pub planning: f64,
+    pub footers: f64,
+    pub indexes: f64,
+    pub deletes: f64,
+    pub filter: f64,
+    pub projection: f64,
+}
+
+impl Explanation {
+    /// The same content as data.
+    pub fn to_json(&self) -> String {
+        super::to_json(&self.0)
+    }
+
+    pub(crate) fn of(scan: &Arc<Bound>, analyze: bool) -> Result<Self> {
+        let run = Run::new(scan, scan.projection.clone());
+        let plan = Plan::start(&run, true)?;
+        let tasks = plan.tasks()?;
+        let counters = plan.counters();
+        let (cache, snapshot) = (
+            &counters.cache,
+            if let Origin::Iceberg(table) = &scan.origin { table.resolve(&scan.version)?.0 } else { None },
+        );
+        let sample = tasks.iter().find(|task| !task.residual.is_true()).or(tasks.first());
+        Ok(Self(Box::new(Report {
+            filter: scan.filter.to_string(),
+            columns: scan.projection.schema.fields().iter().map(|field| field.name().clone()).collect(),
+            snapshot_id: snapshot.map(|snapshot| snapshot.id),
+            funnel: funnels(&counters, &tasks),
+            files_cut_by: FilesCut {
+                manifest: counters.files_cut_by_manifest,
+                partition: counters.files_cut_by_partition,
+                metrics: counters.files_cut_by_metrics,
+            },
+            terms: terms(&scan.filter, &counters),
+            distinct_residuals: counters.distinct_residuals,
+            residuals: residuals(&tasks),
+            cache: Cache {
+                size: scan.settings.residual_cache_size,
+                hits: cache.hits,
+                misses: cache.misses,
+                evictions: cache.evictions,
+                peak_size: cache.peak_size,
+            },
+            file_plan: sample.map(|task| file_plan(&run, task)),
+            analysis: analyze.then(|| analysis(scan)).transpose()?,
+        })))
+    }
+}
+
+fn funnels(counters: &PlanCounters, tasks: &[FileTask]) -> Funnels {
+    let funnel = |funnel: &icesift_table::Funnel| Funnel { kept: funnel.kept, total: funnel.total };
+    // Nothing is known of plain files that were never opened.
+    let summed = |amount: fn(&FileTask) -> u64, total: u64| {
+        let kept = tasks.iter().map(amount).fold(0, u64::saturating_add);
+        Funnel { kept, total: total.max(kept) }
+    };
+    Funnels {
+        manifests: funnel(&counters.manifests),
+        files: funnel(&counters.files),
+        delete_files: funnel(&counters.delete_files),
+        rows: summed(|task| task.record_count, counters.rows.total),
+        bytes: summed(|task| task.size, counters.bytes.total),
+    }
+}
+
+fn terms(filter: &Expr, counters: &PlanCounters) -> Vec<Term> {
+    let terms = filter.conjuncts().iter().zip(&counters.terms).filter(|(term, _)| !term.is_true());
+    let term = |(term, counts): (&Expr, &icesift_table::TermCounters)| Term {
+        term: term.to_string(),
+        manifests_cut: counts.manifests_cut,
+        files_cut_by_partition: counts.files_cut_by_partition,
+        files_cut_by_metrics: counts.files_cut_by_metrics,
+    };
+    terms.take(MAX_LISTED).map(term).collect()
+}
+
+fn residuals(tasks: &[FileTask]) -> Vec<ResidualUse> {
+    let mut uses = HashMap::<&Expr, (u64, usize)>::default();
+    for (index, task) in tasks.iter().enumerate() {
+        uses.entry(&task.residual).or_insert((0, index)).0 += 1;
+    }
+    let mut uses: Vec<_> = uses.into_iter().collect();
+    uses.sort_by_key(|(_, (files, first))| (std::cmp::Reverse(*files), *first));
+    uses.into_iter()
+        .take(MAX_LISTED)
+        .map(|(residual, (files, _))| ResidualUse { residual: residual.to_string(), files })
+        .collect()
+}
+
+/// A file that can't be read is no reason to withhold the rest of the report.
+fn file_plan(run: &Arc<Run>, task: &FileTask) -> FilePlan {
+    let plans = without_panic(|| {
+        let file = DataFile::open(run.clone(), Planned { task: task.clone(), footer: None })?;
+        let index = file.candidate_row_groups().first().copied().or(file.parquet.row_groups().first().map(|_| 0));
+        let Some(index) = index else { return Ok((None, None)) };
+        let layout = file.parquet.row_group(index).layout(&file.filter);
+        let plan = if file.filter.is_true() { layout.project(file.projection) } else { layout.filter(file.filter) };
+        Ok((Some(plan.to_string()), Some(optimize(&plan)?.to_string())))
+    });
+    let path = task.path.to_string();
+    match plans {
+        Ok((before, after)) => FilePlan { path, before, after, error: None },
+        Err(error) => FilePlan { path, error: Some(error.to_string()), ..FilePlan::default() },
+    }
+}
+
+fn analysis(scan: &Arc<Bound>) -> Result<Analysis> {
+    let (run, start) = (Run::new(scan, scan.projection.clone()), Instant::now());
+    let batches = Batches::new(run.clone(), scan.settings.memory_budget / 2);
+    let rows_returned = batches.map(|batch| Ok(batch?.num_rows() as u64)).sum::<Result<_>>()?;
+    let (wall, tally, io) = (start.elapsed().as_secs_f64(), &run.tally, run.storage.counts());
+    let seconds = |stage: &Stopwatch| stage.total().as_secs_f64();
+    Ok(Analysis {
+        files_opened: tally.files_opened.get(),
+        delete_files_read: tally.delete_files_read.get(),
+        row_groups: Funnel { kept: tally.row_groups_read.get(), total: tally.row_groups.get() },
+        pages: Funnel { kept: tally.pages.decoded(), total: tally.pages.total() },
+        rows_examined: Funnel { kept: tally.rows_examined.get(), total: tally.rows_in_row_groups.get() },
+        rows_deleted: tally.rows_deleted.get(),
+        rows_returned,
+        requests: io.requests,
+        bytes_read: io.bytes,
+        seconds: Seconds {
+            wall,
+            planning: seconds(&tally.planning),
+            footers: seconds(&tally.footers),
+            indexes: seconds(&tally.indexes),
+            deletes: seconds(&tally.deletes),
+            filter: seconds(&tally.filtering),
+            projection: seconds(&tally.projecting),
+        },
+    })
+}

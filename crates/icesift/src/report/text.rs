@@ -1,0 +1,53 @@
+//! Aligned columns and readable numbers.
+
+use std::fmt::{self, Formatter};
+
+/// Writes a heading and rows, with the columns in `numeric` aligned to the right. Nothing, if there are no rows.
+pub(super) fn section(f: &mut Formatter<'_>, heading: &str, rows: &[Vec<String>], numeric: &[usize]) -> fmt::Result {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    write!(f, "\n\n{heading}")?;
+    let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let width = |column| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    for row in &rows {
+        let pad = |(column, (cell, &width)): (usize, (&String, &usize))| match numeric.contains(&column) {
+            true => format!("  {cell:>width$}"),
+            false => format!("  {cell:width$}"),
+        };
+        write!(f, "\n{}", row.iter().zip(&widths).enumerate().map(pad).collect::<String>().trim_end())?;
+    }
+    Ok(())
+}
+
+/// One line of bounded length, whatever a table or a filter has put in it.
+pub(super) fn printable(text: &str) -> String {
+    const MAX_CHARS: usize = 240;
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    let ending = if text.chars().nth(MAX_CHARS).is_some() { "…" } else { "" };
+    text.chars().take(MAX_CHARS).map(escape).collect::<String>() + ending
+}
+
+pub(super) fn number(count: u64) -> String {
+    let digits = count.to_string();
+    digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect::<Vec<_>>().join(",")
+}
+
+/// `1 file`, `2 files`.
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn size(bytes: u64) -> String {
+    match bytes.checked_ilog(1000).unwrap_or(0).min(5) {
+        0 => format!("{bytes} B"),
+        power => format!(
+            "{:.1} {}",
+            bytes as f64 / 1000_f64.powi(power as i32),
+            ["kB", "MB", "GB", "TB", "PB"][power as usize - 1]
+        ),
+    }
+}

@@ -1,0 +1,108 @@
+//! What the threads of one run of a scan share.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use icesift_error::Result;
+use icesift_parquet::PageCounts;
+use icesift_storage::Storage;
+use icesift_table::MappedField;
+
+use crate::columns::Projection;
+use crate::pipeline::{Job, Pipeline};
+use crate::scan::Bound;
+use crate::table::Origin;
+
+pub(crate) struct Run {
+    pub scan: Arc<Bound>,
+    pub projection: Projection,
+    /// Counts this run's requests alone.
+    pub storage: Storage,
+    pub tally: Tally,
+    name_mapping: OnceLock<Result<Option<Vec<MappedField>>>>,
+}
+
+/// What reading has done so far.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub files_opened: Counter,
+    pub delete_files_read: Counter,
+    pub row_groups: Counter,
+    pub row_groups_read: Counter,
+    pub rows_in_row_groups: Counter,
+    /// Those that no statistic or index ruled out.
+    pub rows_examined: Counter,
+    pub rows_deleted: Counter,
+    pub pages: Arc<PageCounts>,
+    pub planning: Stopwatch,
+    pub footers: Stopwatch,
+    pub indexes: Stopwatch,
+    pub deletes: Stopwatch,
+    pub filtering: Stopwatch,
+    pub projecting: Stopwatch,
+}
+
+impl Run {
+    pub fn new(scan: &Arc<Bound>, projection: Projection) -> Arc<Self> {
+        let storage = match &scan.origin {
+            Origin::Iceberg(table) => table.storage().with_fresh_counters(),
+            Origin::Files(files) => files.storage.with_fresh_counters(),
+        };
+        Arc::new(Self {
+            scan: scan.clone(),
+            projection,
+            storage,
+            tally: Tally::default(),
+            name_mapping: OnceLock::new(),
+        })
+    }
+
+    /// Parsed when a file first needs it.
+    pub fn name_mapping(&self) -> Result<Option<&[MappedField]>> {
+        let Origin::Iceberg(table) = &self.scan.origin else { return Ok(None) };
+        self.name_mapping.get_or_init(|| table.name_mapping()).as_ref().map(Option::as_deref).map_err(Clone::clone)
+    }
+
+    /// What one window of one thread may decode to. A thread holds a few times that, in pages and in copies.
+    pub fn window_bytes(&self) -> usize {
+        let settings = &self.scan.settings;
+        (settings.memory_budget / 8 / settings.threads).clamp(64 << 10, 8 << 20)
+    }
+
+    /// Runs jobs on all threads, and returns all that they send.
+    pub fn gather<T: Send + 'static>(&self, jobs: Vec<Job<T>>) -> Result<Vec<T>> {
+        let settings = &self.scan.settings;
+        Pipeline::start(jobs, settings.threads, settings.interrupt.clone(), Box::new(|_| 0.0)).collect()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Counter(AtomicU64);
+
+impl Counter {
+    pub fn add(&self, amount: usize) {
+        self.0.fetch_add(amount as u64, Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Time in one stage, summed over threads.
+#[derive(Default)]
+pub(crate) struct Stopwatch(Counter);
+
+impl Stopwatch {
+    pub fn time<T>(&self, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.0.add(start.elapsed().as_nanos() as usize);
+        result
+    }
+
+    pub fn total(&self) -> Duration {
+        Duration::from_nanos(self.0.get())
+    }
+}
