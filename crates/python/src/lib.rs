@@ -1,0 +1,23 @@
+//! `icesift._native`, the compiled half of the Python package. `python/icesift` holds the public half.
+
+mod call;
+mod scan;
+mod stream;
+mod table;
+mod task;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::scan::Scan;
+    #[pymodule_export]
+    use crate::table::Table;
+    #[pymodule_export]
+    use crate::task::{FileTask, FileTasks, Residual};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

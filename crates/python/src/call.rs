@@ -1,0 +1,61 @@
+//! What every call into the library needs: its arguments checked, the GIL released, Ctrl-C heard, its errors raised.
+
+use std::cell::Cell;
+
+use icesift::ErrorKind;
+use pyo3::prelude::*;
+
+pyo3::import_exception!(icesift._error, Error);
+
+thread_local! {
+    /// Whether this thread is inside [`released`], and so is Python's and free to take the GIL.
+    static IS_RELEASED: Cell<bool> = const { Cell::new(false) };
+    /// What a signal handler raised while this thread waited.
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+/// Runs `work` without the GIL.
+pub fn released<T: Send>(py: Python<'_>, work: impl FnOnce() -> icesift::Result<T> + Send) -> PyResult<T> {
+    let was_released = IS_RELEASED.replace(true);
+    let result = py.detach(work);
+    IS_RELEASED.set(was_released);
+    RAISED.take().map_or_else(|| result.map_err(raise), Err)
+}
+
+/// Runs Python's signal handlers, and says whether one raised. [`released`] then raises that.
+pub fn is_interrupted() -> bool {
+    if !IS_RELEASED.get() {
+        return false;
+    }
+    let Some(Err(raised)) = Python::try_attach(|py| py.check_signals()) else { return false };
+    RAISED.set(Some(raised));
+    true
+}
+
+/// Converts an argument, so that a wrong one is an `icesift.Error` that names it.
+pub fn argument<'py, T: FromPyObjectOwned<'py>>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<T> {
+    value.extract::<T>().map_err(|error| invalid_argument(format!("{name}: {}", error.into().value(value.py()))))
+}
+
+pub fn invalid_argument(message: String) -> PyErr {
+    Error::new_err((message, kind_name(ErrorKind::InvalidArgument)))
+}
+
+pub fn raise(error: icesift::Error) -> PyErr {
+    Error::new_err((error.to_string(), kind_name(error.kind())))
+}
+
+fn kind_name(kind: ErrorKind) -> &'static str {
+    match kind {
+        ErrorKind::InvalidFilter => "invalid_filter",
+        ErrorKind::InvalidArgument => "invalid_argument",
+        ErrorKind::NotFound => "not_found",
+        ErrorKind::Io => "io",
+        ErrorKind::Corrupt => "corrupt",
+        ErrorKind::Unsupported => "unsupported",
+        ErrorKind::LimitExceeded => "limit_exceeded",
+        ErrorKind::Evaluation => "evaluation",
+        ErrorKind::Cancelled => "cancelled",
+        _ => "internal",
+    }
+}

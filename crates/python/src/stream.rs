@@ -1,0 +1,55 @@
+//! Arrow data crosses to and from Python in one way: as a C stream in a capsule, without a copy.
+
+use std::ffi::CStr;
+
+use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow::compute::concat_batches;
+use arrow::datatypes::SchemaRef;
+use arrow::error::ArrowError;
+use arrow::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyCapsule, PyType};
+
+use crate::call::raise;
+
+const CAPSULE_NAME: &CStr = c"arrow_array_stream";
+
+pub fn export(py: Python<'_>, reader: impl RecordBatchReader + Send + 'static) -> PyResult<Bound<'_, PyCapsule>> {
+    PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(reader)), CAPSULE_NAME)
+}
+
+/// The rows of any object that has `__arrow_c_stream__`.
+pub fn import(source: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
+    let capsule = source.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
+    let pointer = capsule.pointer_checked(Some(CAPSULE_NAME))?;
+    #[allow(unsafe_code)]
+    // SAFETY: By Arrow's PyCapsule interface, a capsule of this name points to a valid stream, which its
+    // consumer may move out. `from_raw` leaves a released one behind for the capsule's destructor.
+    let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
+    read_all(stream).map_err(|error| raise(error.into()))
+}
+
+fn read_all(stream: FFI_ArrowArrayStream) -> Result<RecordBatch, ArrowError> {
+    let reader = RecordBatchStreamReader::try_new(stream)?;
+    concat_batches(&reader.schema(), &reader.collect::<Result<Vec<_>, _>>()?)
+}
+
+/// A `pyarrow.Table` of these batches, made with two calls into Python however many there are.
+pub fn to_pyarrow(py: Python<'_>, schema: SchemaRef, batches: Vec<RecordBatch>) -> PyResult<Bound<'_, PyAny>> {
+    static READER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    let stream = Stream(export(py, RecordBatchIterator::new(batches.into_iter().map(Ok), schema))?.unbind());
+    READER.import(py, "pyarrow", "RecordBatchReader")?.call_method1("from_stream", (stream,))?.call_method0("read_all")
+}
+
+/// pyarrow takes a capsule only from an object that offers one.
+#[pyclass(frozen)]
+struct Stream(Py<PyCapsule>);
+
+#[pymethods]
+impl Stream {
+    #[pyo3(signature = (_requested_schema=None))]
+    fn __arrow_c_stream__(&self, _requested_schema: Option<&Bound<'_, PyAny>>) -> &Py<PyCapsule> {
+        &self.0
+    }
+}

@@ -1,0 +1,83 @@
+//! Opening a table, and building its scans from Python's arguments.
+
+use icesift::{OpenOptions, Param, ScanBuilder};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::call::{argument, invalid_argument, is_interrupted, raise, released};
+use crate::scan::Scan;
+use crate::stream;
+
+#[pyclass(frozen, module = "icesift._native")]
+pub struct Table(icesift::Table);
+
+#[pymethods]
+impl Table {
+    #[staticmethod]
+    fn open(py: Python<'_>, source: &str, relocate: Vec<(String, String)>) -> PyResult<Self> {
+        let options = relocate.iter().fold(OpenOptions::new(), |options, (old, new)| options.relocate(old, new));
+        released(py, || options.open(source)).map(Self)
+    }
+
+    #[staticmethod]
+    fn open_files(py: Python<'_>, paths: Vec<String>) -> PyResult<Self> {
+        released(py, || icesift::Table::open_files(paths)).map(Self)
+    }
+
+    fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        stream::to_pyarrow(py, self.0.schema(), Vec::new())?.getattr("schema")
+    }
+
+    fn describe(&self, py: Python<'_>) -> PyResult<(String, String)> {
+        released(py, || self.0.describe().map(|report| (report.to_string(), report.to_json())))
+    }
+
+    fn scan<'py>(
+        &self,
+        py: Python<'py>,
+        arguments: &Bound<'py, PyDict>,
+        params: Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>, bool)>,
+        options: &Bound<'py, PyDict>,
+    ) -> PyResult<Scan> {
+        let mut scan = self.0.scan().interrupt_when(is_interrupted);
+        for (name, value) in arguments {
+            scan = with_argument(scan, name.extract()?, &value)?;
+        }
+        for (name, values, is_list) in params {
+            let array = stream::import(&values)?.column(0).clone();
+            let param = if is_list { Param::list(array) } else { Param::scalar(array) };
+            scan = scan.param(argument::<String>("params", &name)?, param);
+        }
+        for (name, value) in options {
+            scan = with_option(scan, &argument::<String>("options", &name)?, &value)?;
+        }
+        released(py, || scan.build()).map(Scan)
+    }
+}
+
+fn with_argument(scan: ScanBuilder, name: &str, value: &Bound<'_, PyAny>) -> PyResult<ScanBuilder> {
+    Ok(match name {
+        "row_filter" => scan.filter(argument::<String>(name, value)?),
+        "selected_fields" => scan.select(argument::<Vec<String>>(name, value)?),
+        "case_sensitive" => scan.case_sensitive(argument(name, value)?),
+        _ if value.is_none() => scan,
+        "snapshot_id" => scan.snapshot_id(argument(name, value)?),
+        "limit" => scan.limit(argument(name, value)?),
+        "ref" => scan.reference(argument::<String>(name, value)?),
+        "as_of" => scan.as_of(icesift::parse_instant(value.str()?.to_str()?).map_err(raise)?),
+        _ => return Err(invalid_argument(format!("a scan has no argument `{name}`"))),
+    })
+}
+
+fn with_option(scan: ScanBuilder, name: &str, value: &Bound<'_, PyAny>) -> PyResult<ScanBuilder> {
+    Ok(match name {
+        "memory_budget" => scan.memory_budget(argument(name, value)?),
+        "residual_cache_size" => scan.residual_cache_size(argument(name, value)?),
+        "string_views" => scan.string_views(argument(name, value)?),
+        "threads" => scan.threads(argument(name, value)?),
+        _ => {
+            let known = "memory_budget, residual_cache_size, string_views and threads";
+            return Err(invalid_argument(format!("there is no option `{name}`; the options are {known}")));
+        }
+    })
+}

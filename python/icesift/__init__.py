@@ -1,0 +1,11 @@
+"""Read the rows of an Apache Iceberg table that match a filter."""
+
+from . import _native
+from ._error import Error
+from ._native import FileTask, Residual
+from ._report import Report
+from ._scan import Scan
+from ._table import Table, open, open_files
+
+__all__ = ["Error", "FileTask", "Report", "Residual", "Scan", "Table", "open", "open_files"]
+__version__ = _native.VERSION

@@ -1,0 +1,64 @@
+"""Python values as filter parameters, without rounding or truncating any of them."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time
+from decimal import Decimal
+from numbers import Real
+from types import NoneType
+from typing import Any
+from uuid import UUID
+
+import pyarrow as pa
+
+from ._error import Error
+
+# Any decimals with at most this many digits on each side of the point share one 128-bit type.
+_DECIMAL_DIGITS = 19
+
+
+def to_param(name: str, value: object) -> tuple[pa.Table, bool]:
+    """A table whose one column holds the value or values, and whether they are a list."""
+    is_list = not isinstance(value, str | bytes | bytearray | memoryview | Mapping) and (
+        isinstance(value, Iterable) or _is_arrow(value)
+    )
+    try:
+        return pa.table({"values": _to_array(value if is_list else [value])}), is_list
+    except (TypeError, ValueError, pa.ArrowException) as error:
+        raise Error(f"parameter :{name}: {error}", "invalid_argument") from None
+
+
+def _is_arrow(values: object) -> bool:
+    return hasattr(values, "__arrow_c_array__") or hasattr(values, "__arrow_c_stream__")
+
+
+def _to_array(values: Any) -> pa.Array | pa.ChunkedArray:
+    if _is_arrow(values):
+        return pa.chunked_array(values)
+    if hasattr(values, "__array_interface__") and not values.dtype.hasobject:
+        return pa.array(values)
+    values = list(values)
+    if len(set(map(type, values)) - {NoneType}) <= 1 and all(map(_fits_arrow, values)):
+        return pa.array(values)
+    # One Arrow type would round some of these, but a string is read as the type of the column that it meets.
+    return pa.array(map(_spell, values), pa.string())
+
+
+def _fits_arrow(value: object) -> bool:
+    match value:
+        case int():
+            return -(2**63) <= value < 2**63
+        case Decimal():
+            exponent = value.as_tuple().exponent
+            return isinstance(exponent, int) and exponent >= -_DECIMAL_DIGITS and value.adjusted() < _DECIMAL_DIGITS
+        case datetime():
+            return type(value) is datetime  # pandas' subclass has nanoseconds
+        case time():
+            return value.tzinfo is None
+        case _:
+            return not isinstance(value, UUID)
+
+
+def _spell(value: object) -> str | None:
+    if not isinstance(value, str | Real | Decimal | date | time | UUID | None):
+        raise TypeError(f"{type(value).__name__} can't be listed with values of other types")
+    return None if value is None else str(value)

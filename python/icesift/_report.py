@@ -1,0 +1,20 @@
+"""What `describe` and `explain` return."""
+
+import json
+from typing import Any
+
+
+class Report:
+    """Findings for people, through `str()`, and for programs, through `to_dict()`."""
+
+    def __init__(self, text: str, json_text: str) -> None:
+        self._text = text
+        self._json_text = json_text
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as plain data."""
+        data: dict[str, Any] = json.loads(self._json_text)
+        return data
+
+    def __repr__(self) -> str:
+        return self._text
