@@ -1,0 +1,148 @@
+"""The command's subcommands, flags and failures."""
+
+import json
+import shutil
+import subprocess
+from datetime import datetime, timezone
+
+import icesift
+import pyarrow.parquet as pq
+import pytest
+import tables
+
+
+@pytest.fixture
+def rows(command):
+    return lambda *arguments: [json.loads(line) for line in command(*arguments, "--format", "jsonl").splitlines()]
+
+
+@pytest.fixture
+def ids(rows):
+    return lambda *arguments: sorted(row["id"] for row in rows("scan", *arguments))
+
+
+def test_scan_filters_and_selects(rows, orders):
+    found = rows("scan", orders.location(), "--where", "day > '2024-01-02' AND customer.age = 45", "--select", "day,id")
+    assert found == [{"day": "2024-01-03", "id": 25}]
+
+
+def test_metadata_columns_are_selected(rows, orders):
+    [row] = rows("scan", orders.location(), "-w", "id = 13", "-s", "_pos", "-s", "_file")
+    assert pq.ParquetFile(row["_file"]).read()["id"][row["_pos"]].as_py() == 13
+
+
+def test_a_filter_may_start_with_a_minus(ids, orders):
+    assert ids(orders.location(), "--where", "-id > -2") == [0, 1]
+
+
+def test_a_limit_keeps_the_first_rows(rows, orders):
+    assert rows("scan", orders.location(), "--limit", 13) == rows("scan", orders.location())[:13]
+
+
+def test_case_is_ignored_on_request(command, orders):
+    assert "ID" in command("count", orders.location(), "--where", "ID < 3", status=1)
+    assert command("count", orders.location(), "--where", "ID < 3", "--ignore-case") == "3\n"
+
+
+def test_parameters_are_values_or_lists(ids, orders):
+    where = ["--where", "id IN :ids AND day >= :since", "--param", "since=2024-01-02"]
+    assert ids(orders.location(), *where, "--param", "ids=12") == [12]
+    assert ids(orders.location(), *where, "--param", "ids=1", "--param", "ids=12", "--param", "ids=33") == [12, 33]
+
+
+def test_a_parameter_is_never_parsed_as_a_filter(ids, orders):
+    assert ids(orders.location(), "--where", "customer.name = :name", "--param", "name=c0' OR 'a'='a") == []
+
+
+def test_time_travel(ids, orders):
+    first = orders.snapshots()[0]
+    committed = datetime.fromtimestamp(first.timestamp_ms / 1000, timezone.utc)
+    for flag, value in ("--snapshot-id", first.snapshot_id), ("--ref", "first"), ("--as-of", committed.isoformat()):
+        assert ids(orders.location(), flag, value) == list(range(20))
+
+
+def test_tuning_changes_no_answer(rows, orders):
+    tuning = ["--threads", 1, "--memory-budget", "1KiB", "--residual-cache-size", 0, "--string-views"]
+    assert rows("scan", orders.location(), *tuning) == rows("scan", orders.location())
+
+
+def test_moved_data_is_relocated(command, ids, tmp_path):
+    location = tables.write_orders(tmp_path / "table").location()
+    shutil.move(f"{location}/data", tmp_path / "moved")
+    assert f"{location}/data" in command("scan", location, status=1)
+    assert ids(location, "--relocate", f"{location}/data={tmp_path}/moved") == list(range(40))
+
+
+def test_parquet_files_are_a_source(ids, tmp_path):
+    for id in range(3):
+        pq.write_table(tables.order_rows([id]), tmp_path / f"{id}.parquet")
+    assert ids(tmp_path / "1.parquet") == [1]
+    assert ids(tmp_path / "0.parquet", tmp_path / "2.parquet") == [0, 2]
+    assert ids(tmp_path / "*.parquet") == ids(tmp_path) == [0, 1, 2]
+
+
+def test_plan_lists_files_with_residuals(rows, orders):
+    where = "day >= '2024-01-03' AND id > 25"
+    expected = {task.file.file_path: task.file for task in orders.scan(where).plan_files()}
+    tasks = rows("plan", orders.location(), "--where", where)
+    assert {task["path"] for task in tasks} == set(expected)
+    assert {task["partition"]["day"]: task["residual"] == "true" for task in tasks} == {
+        "2024-01-03": False,
+        "2024-01-04": True,
+    }
+    for task in tasks:
+        file = expected[task["path"]]
+        assert (task["record_count"], task["size_in_bytes"]) == (10, file.file_size_in_bytes)
+        assert (task["spec_id"], task["delete_files"]) == (orders.spec().spec_id, [])
+
+
+def test_an_empty_plan_has_its_header(command, orders):
+    header = "path,record_count,size_in_bytes,spec_id,partition,delete_files,residual\n"
+    assert command("plan", orders.location(), "--where", "id < 0", "--format", "csv") == header
+
+
+def test_reports_are_the_packages(command, orders):
+    table = icesift.open(orders.location())
+    for arguments, report in (
+        (["describe"], table.describe()),
+        (["explain", "-w", "id > 25"], table.scan("id > 25").explain()),
+    ):
+        assert command(*arguments, orders.location()).splitlines() == str(report).splitlines()
+        assert json.loads(command(*arguments, orders.location(), "--format", "json")) == report.to_dict()
+
+
+def test_only_analyze_runs_the_scan(command, orders):
+    arguments = ["explain", orders.location(), "--where", "1 / (id - 7) > 0"]
+    assert "id" in command(*arguments)
+    assert "division by zero" in command(*arguments, "--analyze", status=1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--where", "custmer.age > 3"], 1, "customer"),
+        (["--where", "id > :floor"], 1, "floor"),
+        (["--select", "nope"], 1, "nope"),
+        (["--ref", "nope"], 1, "nope"),
+        (["--snapshot-id", "-5"], 1, "-5"),
+        (["--as-of", "yesterday"], 2, "yesterday"),
+        (["--param", "ids"], 2, "`=`"),
+        (["--format", "xml"], 2, "csv"),
+    ],
+)
+def test_mistakes_are_named(command, orders, arguments, status, message):
+    assert message in command("scan", orders.location(), *arguments, status=status)
+
+
+def test_a_missing_table_is_named_without_its_control_characters(command, tmp_path):
+    assert "no\\u{1b}such" in command("describe", tmp_path / "no\x1bsuch", status=1)
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "jsonl", "parquet", "arrow", "arrow-stream"])
+def test_a_closed_pipe_ends_the_scan_quietly(executable, endless, format):
+    files, _ = endless
+    arguments = [executable, "scan", files, "--format", format]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.read(1)
+        process.stdout.close()
+        assert (process.wait(), process.stderr.read()) == (0, b"")
