@@ -125,6 +125,7 @@ def test_a_plan_is_a_sequence(table):
         ({"snapshot_id": 12345}, "invalid_argument", "12345"),
         ({"ref": "nope"}, "invalid_argument", "nope"),
         ({"as_of": "yesterday"}, "invalid_argument", "yesterday"),
+        ({"params": [1]}, "invalid_argument", "params"),
         ({"limit": -1}, "invalid_argument", "limit"),
         ({"options": {"thread": 1}}, "invalid_argument", "threads"),
         ({"options": {"threads": "all"}}, "invalid_argument", "threads"),
@@ -137,9 +138,10 @@ def test_mistakes_are_named(table, arguments, kind, message):
 
 
 @pytest.mark.parametrize("opener", [icesift.open, icesift.open_files])
-def test_a_source_must_be_a_path(opener):
+@pytest.mark.parametrize("source", [5, "\udcff"])
+def test_a_source_must_be_a_path(opener, source):
     with pytest.raises(icesift.Error, match="not a path"):
-        opener(5)
+        opener(source)
 
 
 def test_an_error_crosses_processes(tmp_path):

@@ -37,6 +37,7 @@ def ids(every_type):
         ("price >= :v", Decimal("12.3" + "0" * 80 + "1"), []),
         ("day = :v", MOMENT.date(), [1]),
         ("day = :v", "1969-12-31", [2]),
+        ("day = :v", np.datetime64("1969-12-31"), [2]),
         ("day = :v", MOMENT, []),
         ("clock = :v", MOMENT.time(), [1]),
         ("local = :v", MOMENT, [1]),

@@ -55,10 +55,14 @@ def _fits_arrow(value: object) -> bool:
         case time():
             return value.tzinfo is None
         case _:
-            return not isinstance(value, UUID)
+            return not isinstance(value, UUID) and not _is_numpy_time(value)
+
+
+def _is_numpy_time(value: object) -> bool:
+    return type(value).__name__ == "datetime64"
 
 
 def _spell(value: object) -> str | None:
-    if not isinstance(value, str | Real | Decimal | date | time | UUID | None):
+    if not isinstance(value, str | Real | Decimal | date | time | UUID | None) and not _is_numpy_time(value):
         raise TypeError(f"{type(value).__name__} can't be listed with values of other types")
     return None if value is None else str(value)

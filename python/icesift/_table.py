@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import pyarrow as pa
 
@@ -73,8 +73,8 @@ class Table:
             "ref": ref,
             "as_of": as_of,
         }
-        bound = [(name, *to_param(name, value)) for name, value in (params or {}).items()]
-        return Scan(self._native.scan(arguments, bound, dict(options or {})))
+        bound = [(name, *to_param(name, value)) for name, value in _mapping("params", params).items()]
+        return Scan(self._native.scan(arguments, bound, _mapping("options", options)))
 
 
 def open(source: StrPath, *, relocate: Mapping[str, StrPath] | None = None) -> Table:
@@ -83,7 +83,7 @@ def open(source: StrPath, *, relocate: Mapping[str, StrPath] | None = None) -> T
     A folder that was copied from elsewhere opens as it is. For files outside it, `relocate` maps
     each path prefix that the table records to the place where those files now are.
     """
-    moves = [(_path(old), _path(new)) for old, new in (relocate or {}).items()]
+    moves = [(_path(old), _path(new)) for old, new in _mapping("relocate", relocate).items()]
     return Table(_native.Table.open(_path(source), moves))
 
 
@@ -95,6 +95,12 @@ def open_files(paths: StrPath | Iterable[StrPath]) -> Table:
 
 def _path(path: StrPath) -> str:
     try:
-        return os.fsdecode(path)
-    except TypeError as error:
-        raise Error(f"not a path: {error}", "invalid_argument") from None
+        return os.fsencode(path).decode()
+    except (TypeError, UnicodeError) as error:
+        raise Error(f"{path!r} is not a path in UTF-8: {error}", "invalid_argument") from None
+
+
+def _mapping(name: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping | None):
+        raise Error(f"{name} must be a mapping, not {type(value).__name__}", "invalid_argument")
+    return dict(value or {})
