@@ -66,18 +66,22 @@ impl Storage {
         self.at(folder, local::list)
     }
 
+    /// Names a file for an error: where it is, and also where the table says it is if that differs.
+    pub fn describe(&self, path: &str) -> String {
+        match self.relocation.apply(path) {
+            Some(actual) if Spelling::of(&actual) != Spelling::of(path) => format!("{actual} (recorded as {path})"),
+            _ => path.to_owned(),
+        }
+    }
+
     fn open_local(&self, path: &str) -> Result<Source> {
         Ok(Source::new(LocalFile::open(path)?, self.counters.clone()))
     }
 
-    /// Runs `action` on the place where `recorded` now is, and names both in its error.
+    /// Runs `action` on the place where `recorded` now is.
     fn at<T>(&self, recorded: &str, action: impl FnOnce(&str) -> Result<T>) -> Result<T> {
         let moved = self.relocation.apply(recorded);
-        let actual = moved.as_deref().unwrap_or(recorded);
-        local_path(actual).and_then(action).context(|| match &moved {
-            Some(actual) if actual != recorded => format!("{actual} (recorded as {recorded})"),
-            _ => recorded.to_owned(),
-        })
+        local_path(moved.as_deref().unwrap_or(recorded)).and_then(action).context(|| self.describe(recorded))
     }
 }
 

@@ -12,7 +12,7 @@ pub(super) fn read_manifests(storage: &Storage, snapshot: &Snapshot) -> Result<V
         (Some(path), _) => {
             let file = storage.read(path).context(|| "manifest list".into())?;
             let manifests = decode_manifest_list(&file).and_then(|manifests| check_totals(manifests, snapshot));
-            manifests.context(|| format!("manifest list {path}"))
+            manifests.context(|| format!("manifest list {}", storage.describe(path)))
         }
         (None, Some(paths)) => {
             Ok(paths.iter().map(|path| Manifest { path: path.clone(), ..Manifest::default() }).collect())

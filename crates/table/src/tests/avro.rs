@@ -33,7 +33,7 @@ fn container(schema: &Json, codec: &str, count: i64, block: &[u8]) -> Vec<u8> {
 }
 
 /// The same records under another codec.
-pub fn recode(file: &[u8], codec: &str, compress: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
+fn recode(file: &[u8], codec: &str, compress: impl Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
     let reader = Reader::new(file).unwrap();
     let schema = reader.writer_schema().clone();
     let writer = apache_avro::writer::datum::GenericDatumWriter::builder(&schema).build().unwrap();

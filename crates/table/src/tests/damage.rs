@@ -24,7 +24,7 @@ fn a_missing_empty_or_replaced_file_is_named() {
     for name in AVRO_FILES {
         let table = table();
         table.write(name, "");
-        assert_fails(table.try_plan(FILTER), Corrupt, &[name, "empty"]);
+        assert_fails(table.try_plan(FILTER), Corrupt, &[table.path(name).to_str().unwrap(), "empty"]);
         table.write(name, "<Error><Code>SlowDown</Code></Error>");
         assert_fails(table.try_plan(FILTER), Corrupt, &[name, "not an Avro file"]);
         std::fs::remove_file(table.path(name)).unwrap();
@@ -74,7 +74,7 @@ fn changed_bytes_give_a_plan_or_an_error() {
     let table = fixture.open().unwrap();
     let mut rng = fastrand::Rng::with_seed(1);
     for name in AVRO_FILES {
-        let whole = super::avro::recode(&fixture.read(name), "null", <[u8]>::to_vec);
+        let whole = fixture.read(name);
         let mut errors = 0;
         for _ in 0..500 {
             let mut changed = whole.clone();

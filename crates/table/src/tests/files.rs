@@ -1,7 +1,7 @@
 //! Manifests and manifest lists, as the tests describe them.
 
 use apache_avro::types::Value as Avro;
-use apache_avro::{Codec, DeflateSettings, Schema, Writer};
+use apache_avro::{Schema, Writer};
 use serde_json::{Value as Json, json};
 
 /// A manifest entry.
@@ -118,7 +118,7 @@ pub fn summary(contains_null: bool, bounds: Option<(&[u8], &[u8])>) -> Avro {
 pub fn write(records: &[Avro], header: &[(&str, String)]) -> Vec<u8> {
     let json = if records.is_empty() { json!("int") } else { infer(&Vec::from_iter(records), &mut 0) };
     let schema = Schema::parse(json.clone()).unwrap();
-    let mut writer = Writer::with_codec(&schema, Vec::new(), Codec::Deflate(DeflateSettings::default())).unwrap();
+    let mut writer = Writer::new(&schema, Vec::new()).unwrap();
     for (key, value) in header {
         writer.add_user_metadata(key.to_string(), value).unwrap();
     }
