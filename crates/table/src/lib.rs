@@ -29,7 +29,9 @@ pub use crate::metadata::{
     TableMetadata, type_name,
 };
 pub use crate::partition::{Partition, PartitionColumn, PartitionType, Transform};
-pub use crate::plan::{CacheCounters, FileTask, Funnel, PlanCounters, PlanOptions, Planner, TermCounters, plan_listed_files};
+pub use crate::plan::{
+    CacheCounters, FileTask, Funnel, PlanCounters, PlanOptions, Planner, TermCounters, plan_listed_files,
+};
 pub use crate::table::{Table, Version};
 
 /// The field id of the metadata column `_file`.

@@ -1,5 +1,6 @@
 //! The table metadata file, in format versions 1 to 3.
 
+mod defaults;
 mod locate;
 mod name_mapping;
 mod schema;

@@ -5,16 +5,15 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field as ArrowField, Fields};
 use icesift_error::{Context, Result, bail, ensure, error};
-use icesift_expr::{Field, MAX_SCHEMA_DEPTH, Scalar, parse_scalar};
+use icesift_expr::{Field, MAX_SCHEMA_DEPTH, Scalar};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::defaults::parse_default;
 use super::types::parse_primitive;
-use super::{UUID, from_json, text};
+use super::{from_json, text};
 
 /// One version of the table's columns. Clones are cheap.
-///
-/// A scalar can't hold a list or a map, so a default of such a type is its JSON text.
 #[derive(Clone, Debug)]
 pub struct Schema {
     pub id: i32,
@@ -106,8 +105,8 @@ impl RawField<'_> {
         };
         let nullable = !self.required || data_type == DataType::Null;
         let arrow = ArrowField::new(self.name, data_type, nullable).with_metadata(metadata);
-        let default = self.initial_default.map_or(Ok(Scalar::Null), |json| parse_default(json, &arrow))?;
-        Ok(Field { id: self.id, arrow: Arc::new(arrow), children, default })
+        let field = Field { id: self.id, arrow: Arc::new(arrow), children, default: Scalar::Null };
+        Ok(Field { default: parse_default(self.initial_default, &field)?, ..field })
     }
 }
 
@@ -158,22 +157,4 @@ impl<'a> RawNested<'a> {
             (other, _) => bail!(Corrupt, "{other} is not a complete nested type"),
         }
     }
-}
-
-fn parse_default(json: &RawValue, field: &ArrowField) -> Result<Scalar> {
-    let text = text(json);
-    let scalar = match field.data_type() {
-        DataType::Utf8 | DataType::Struct(_) | DataType::List(_) | DataType::Map(..) => Some(text.as_str().into()),
-        DataType::Binary => unhex(&text),
-        DataType::FixedSizeBinary(len) if field.extension_type_name() != Some(UUID) => {
-            unhex(&text).filter(|_| text.len() == 2 * *len as usize)
-        }
-        other => parse_scalar(&text, other),
-    };
-    scalar.ok_or_else(|| error!(Corrupt, "the default {} does not fit the field's type", json.get()))
-}
-
-fn unhex(text: &str) -> Option<Scalar> {
-    let bytes = (0..text.len()).step_by(2).map(|at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok());
-    bytes.collect::<Option<_>>().map(Scalar::Bytes)
 }

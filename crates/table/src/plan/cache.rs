@@ -1,87 +1,61 @@
-//! A bounded cache of residuals, keyed by the spec and by only those partition values that the filter depends on.
+//! The bounded cache of residuals.
+//!
+//! Its key is the spec and only those partition values that the filter depends on. Behind it is a second cache,
+//! whose key is what those values make of each leaf of the filter: a thousand days may be all alike to
+//! `day >= 3`, and testing a few leaves costs far less than building a tree.
 
-use std::num::NonZeroUsize;
+use icesift_expr::{Expr, Value, residual};
 
-use foldhash::fast::RandomState;
-use icesift_expr::{Expr, Value};
-use lru::LruCache;
-
-use super::CacheCounters;
+use super::PlanCounters;
 use super::evaluator::Evaluator;
-use crate::sync::Lock;
+use super::memo::{Memo, MemoHandle};
 
 pub(super) struct ResidualCache {
-    size: usize,
-    /// Unbounded until it is full, so that a generous size allocates nothing up front.
-    entries: Lock<LruCache<Vec<u8>, Expr, RandomState>>,
+    by_values: Memo,
+    by_verdicts: Memo,
 }
 
 /// One thread's way into the cache.
 pub(super) struct Lookup<'a> {
-    cache: &'a ResidualCache,
-    key: Vec<u8>,
-    /// Files come in runs of one partition. A run is answered from here, without the lock.
-    latest: Option<Expr>,
-    latest_key: Vec<u8>,
-    pub counters: CacheCounters,
+    by_values: MemoHandle<'a>,
+    by_verdicts: MemoHandle<'a>,
 }
 
 impl ResidualCache {
     pub fn new(size: usize) -> Self {
-        Self { size, entries: Lock::new(LruCache::unbounded_with_hasher(RandomState::default())) }
+        Self { by_values: Memo::new(size), by_verdicts: Memo::new(size) }
     }
 
     pub fn lookup(&self) -> Lookup<'_> {
-        Lookup {
-            cache: self,
-            key: Vec::new(),
-            latest: None,
-            latest_key: Vec::new(),
-            counters: CacheCounters::default(),
-        }
+        Lookup { by_values: self.by_values.handle(), by_verdicts: self.by_verdicts.handle() }
     }
 }
 
 impl Lookup<'_> {
+    /// `value_at` gives the partition value at a position of the evaluator's spec.
     pub fn residual<'a>(&mut self, evaluator: &'a Evaluator, value_at: impl Fn(usize) -> Option<Value<'a>>) -> Expr {
         if evaluator.relevant.is_empty() {
             return evaluator.filter.clone();
         }
-        if self.cache.size == 0 {
-            self.counters.misses += 1;
-            return evaluator.residual(value_at);
-        }
-        self.key.clear();
-        self.key.extend(evaluator.partition_type.spec_id.to_le_bytes());
-        evaluator.relevant.iter().for_each(|&position| append(&mut self.key, value_at(position)));
-        if let Some(latest) = self.latest.as_ref().filter(|_| self.key == self.latest_key) {
-            self.counters.hits += 1;
-            return latest.clone();
-        }
-        self.latest_key.clone_from(&self.key);
-
-        let cached = self.cache.entries.lock().get(&self.key).cloned();
-        self.counters.hits += u64::from(cached.is_some());
-        let residual = cached.unwrap_or_else(|| self.insert(evaluator.residual(value_at)));
-        self.latest.insert(residual).clone()
+        let spec = evaluator.partition_type.spec_id.to_le_bytes();
+        let write_values = |key: &mut Vec<u8>| {
+            key.extend(spec);
+            evaluator.relevant.iter().for_each(|&position| append(key, value_at(position)));
+        };
+        self.by_values.get(write_values, || {
+            let facts = evaluator.partition_facts(&value_at);
+            let verdict = |leaf| residual(leaf, &facts).as_truth().map_or(2, u8::from);
+            let write_verdicts = |key: &mut Vec<u8>| {
+                key.extend(spec);
+                key.extend(evaluator.leaves.iter().map(verdict));
+            };
+            self.by_verdicts.get(write_verdicts, || residual(&evaluator.filter, &facts))
+        })
     }
 
-    fn insert(&mut self, residual: Expr) -> Expr {
-        self.counters.misses += 1;
-        let mut entries = self.cache.entries.lock();
-        // Once it is bounded, `push` recycles the oldest entry's memory.
-        if let Some(size) = NonZeroUsize::new(entries.len()).filter(|len| len.get() == self.cache.size) {
-            entries.resize(size);
-        }
-        let replaced = entries.push(std::mem::take(&mut self.key), residual.clone());
-        self.counters.peak_size = self.counters.peak_size.max(entries.len() as u64);
-        drop(entries);
-        if let Some((key, _)) = replaced {
-            // Another thread may have put the same key in meanwhile.
-            self.counters.evictions += u64::from(key != self.latest_key);
-            self.key = key;
-        }
-        residual
+    /// Puts what this thread counted into `counters`.
+    pub fn finish(self, counters: PlanCounters) -> PlanCounters {
+        PlanCounters { cache: self.by_values.counters, residuals_built: self.by_verdicts.counters.misses, ..counters }
     }
 }
 

@@ -27,6 +27,8 @@ pub struct PlanCounters {
     pub files_cut_by_partition: u64,
     pub files_cut_by_metrics: u64,
     pub cache: CacheCounters,
+    /// Partitions for which the filter was walked. A miss needs no walk if its values decide the same leaves as others did.
+    pub residuals_built: u64,
     pub partition_types_built: u64,
     /// Among the tasks.
     pub distinct_residuals: u64,
@@ -37,7 +39,7 @@ pub struct PlanCounters {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CacheCounters {
     pub hits: u64,
-    /// Residuals that were computed from a partition, whether or not there was a cache to keep them in.
+    /// With the cache off, every lookup is a miss.
     pub misses: u64,
     pub evictions: u64,
     pub peak_size: u64,
@@ -69,6 +71,7 @@ impl AddAssign<&Self> for PlanCounters {
         self.delete_files.add(more.delete_files.kept, more.delete_files.total);
         self.files_cut_by_partition += more.files_cut_by_partition;
         self.files_cut_by_metrics += more.files_cut_by_metrics;
+        self.residuals_built += more.residuals_built;
         self.cache.hits += more.cache.hits;
         self.cache.misses += more.cache.misses;
         self.cache.evictions += more.cache.evictions;

@@ -1,13 +1,16 @@
-//! The residual of a filter in a partition.
+//! What a filter needs to know of the partitions of one spec.
+
+#![allow(clippy::mutable_key_type, reason = "what an `Expr` computes lazily is no part of its hash")]
 
 use std::sync::Arc;
 
-use icesift_expr::{Column, Expr, May, Value, residual};
+use foldhash::HashSet;
+use icesift_expr::{Column, Expr, May, Op, Value};
 
 use crate::manifest::FieldSummary;
 use crate::partition::PartitionFacts;
 use crate::value::fits;
-use crate::{PartitionType, Transform};
+use crate::{PartitionField, PartitionType, Transform};
 
 /// One spec, prepared for one filter. It is immutable, and a call keeps its state on the stack.
 pub(super) struct Evaluator {
@@ -15,24 +18,30 @@ pub(super) struct Evaluator {
     pub filter: Expr,
     /// The positions of the partition fields that say something about one of the filter's columns.
     pub relevant: Vec<usize>,
+    /// The distinct leaves that mention such a column. How they come out settles the whole residual.
+    pub leaves: Vec<Expr>,
 }
 
 impl Evaluator {
-    pub fn new(partition_type: PartitionType, filter: Expr, columns: &[Column]) -> Self {
-        let fields = partition_type.columns.iter().map(|column| &column.field).enumerate();
-        let relevant = fields
-            .filter(|(_, field)| !matches!(field.transform, Transform::Void | Transform::Unknown(_)))
-            .filter(|(_, field)| columns.iter().any(|column| Some(column.id) == field.source_id))
-            .map(|(position, _)| position)
-            .collect();
-        Self { partition_type: Arc::new(partition_type), filter, relevant }
+    pub fn new(partition_type: PartitionType, filter: Expr) -> Self {
+        let is_about = |field: &PartitionField, columns: &[Column]| {
+            !matches!(field.transform, Transform::Void | Transform::Unknown(_))
+                && columns.iter().any(|column| Some(column.id) == field.source_id)
+        };
+        let fields = || partition_type.columns.iter().map(|column| &column.field);
+        let columns = filter.columns();
+        let relevant = fields().enumerate().filter(|(_, field)| is_about(field, &columns)).map(|(at, _)| at).collect();
+
+        let mut leaves = HashSet::default();
+        collect_leaves(&filter, &mut leaves);
+        let leaves = leaves.into_iter().filter(|leaf| {
+            let columns = leaf.columns();
+            fields().any(|field| is_about(field, &columns))
+        });
+        Self { leaves: leaves.cloned().collect(), partition_type: Arc::new(partition_type), filter, relevant }
     }
 
     /// `value_at` gives the partition value at a position of the spec.
-    pub fn residual<'a>(&'a self, value_at: impl Fn(usize) -> Option<Value<'a>>) -> Expr {
-        residual(&self.filter, &self.partition_facts(value_at))
-    }
-
     pub fn partition_facts<'a>(&'a self, value_at: impl Fn(usize) -> Option<Value<'a>>) -> PartitionFacts<'a> {
         let mut facts = PartitionFacts::default();
         for &position in &self.relevant {
@@ -53,5 +62,12 @@ impl Evaluator {
             }
         }
         facts
+    }
+}
+
+fn collect_leaves<'a>(filter: &'a Expr, leaves: &mut HashSet<&'a Expr>) {
+    match filter.op() {
+        Op::And | Op::Or => filter.args().iter().for_each(|term| collect_leaves(term, leaves)),
+        _ => _ = leaves.insert(filter),
     }
 }

@@ -25,7 +25,6 @@ pub struct Planner {
     storage: Storage,
     schema: Schema,
     filter: Expr,
-    columns: Vec<Column>,
     /// In the order of the table's specs. One is built when a manifest first needs it.
     evaluators: Vec<OnceLock<Evaluator>>,
     data_manifests: Vec<Manifest>,
@@ -58,8 +57,7 @@ impl Planner {
         filter: Expr,
         options: PlanOptions,
     ) -> Result<Self> {
-        let columns = filter.columns();
-        let metric_columns = MetricColumns::new(columns.iter().map(|column| column.id), schema);
+        let metric_columns = MetricColumns::new(filter.columns().iter().map(|column| column.id), schema);
         let terms = if options.explain { filter.conjuncts() } else { &[] };
         let term = |term: &Expr| Term { expr: residual(term, &metric_columns), columns: term.columns() };
         let mut planner = Self {
@@ -68,7 +66,6 @@ impl Planner {
             storage,
             schema: schema.clone(),
             filter: residual(&filter, &metric_columns),
-            columns,
             data_manifests: Vec::new(),
             delete_manifests: Vec::new(),
             bytes_in_summary: snapshot.and_then(|snapshot| snapshot.total("total-files-size")).unwrap_or(0),
@@ -83,7 +80,7 @@ impl Planner {
         };
         let manifests = snapshot.map_or(Ok(Vec::new()), |snapshot| read_manifests(&planner.storage, snapshot))?;
         for manifest in manifests.into_iter().filter(|manifest| manifest.live_files != Some(0)) {
-            if planner.keeps(&manifest).context(|| format!("manifest {}", manifest.path))? {
+            if planner.keeps(&manifest).context(|| planner.describe(&manifest))? {
                 match manifest.content {
                     ManifestContent::Data => planner.data_manifests.push(manifest),
                     ManifestContent::Deletes => planner.delete_manifests.push(manifest),
@@ -141,7 +138,7 @@ impl Planner {
         );
         let mut lookup = self.cache.lookup();
         let residuals = partitions.iter().map(|values| lookup.residual(evaluator, |at| values[at].value())).collect();
-        *self.counters.lock() += &PlanCounters { cache: lookup.counters, ..Default::default() };
+        *self.counters.lock() += &lookup.finish(PlanCounters::default());
         Ok(residuals)
     }
 
@@ -163,7 +160,7 @@ impl Planner {
             self.counters.lock().partition_types_built += 1;
             let partition_type =
                 PartitionType::new(spec, |id| self.schema.field(id).or_else(|| self.table.path_to(id)?.pop()));
-            Evaluator::new(partition_type, self.filter.clone(), &self.columns)
+            Evaluator::new(partition_type, self.filter.clone())
         }))
     }
 
@@ -191,6 +188,10 @@ impl Planner {
         Ok(is_kept)
     }
 
+    fn describe(&self, manifest: &Manifest) -> String {
+        format!("manifest {}", self.storage.describe(&manifest.path))
+    }
+
     fn fetch(&self, manifest: &Manifest) -> Result<bytes::Bytes> {
         let path = &manifest.path;
         ensure!(!manifest.encrypted, Unsupported, "manifest {path} is encrypted, and encryption is not supported");
@@ -203,7 +204,7 @@ impl Planner {
         file: &[u8],
         keep: impl Fn(&mut Pruner<'_>, &Entry<'_>) -> Result<Option<T>>,
     ) -> Result<Vec<T>> {
-        let place = || format!("manifest {}", manifest.path);
+        let place = || self.describe(manifest);
         let container = Container::open(file).context(place)?;
         let evaluator = self.evaluator(manifest.spec_id.or(container.spec_id()).unwrap_or(0)).context(place)?;
         let mut pruner = Pruner::new(self, evaluator);

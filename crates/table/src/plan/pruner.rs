@@ -35,7 +35,7 @@ impl<'a> Pruner<'a> {
     }
 
     pub fn finish(self) -> PlanCounters {
-        PlanCounters { cache: self.lookup.counters, ..self.counters }
+        self.lookup.finish(self.counters)
     }
 
     pub fn task(&mut self, entry: &Entry<'_>, deletes: &DeleteIndex) -> Result<Option<FileTask>> {

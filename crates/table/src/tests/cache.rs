@@ -45,6 +45,14 @@ fn equal_residuals_are_one_copy_even_without_the_cache() {
 }
 
 #[test]
+fn partitions_that_decide_the_same_leaves_build_one_residual() {
+    let table = table(300, 300);
+    let (cached, uncached) = (plan(&table, FILTER, 128), plan(&table, FILTER, 0));
+    assert_eq!((cached.counters.cache.misses, cached.counters.residuals_built), (300, 3));
+    assert_eq!((uncached.counters.residuals_built, uncached.residuals()), (300, cached.residuals()));
+}
+
+#[test]
 fn a_referenced_field_is_part_of_the_key() {
     let plan = table(70, 7).plan("day = 3 AND hash < 20");
     assert_eq!(plan.paths(), ["3", "10", "17"]);
