@@ -2,6 +2,8 @@
 
 use std::ops::Bound;
 
+use arrow::array::Array;
+
 use crate::{Column, Value};
 
 /// Knowledge about some rows: those of a manifest, a partition, a file, a row group or a page.
@@ -25,6 +27,11 @@ pub struct May<'a> {
 /// A test for single values that may err only towards true.
 pub trait Sieve {
     fn may_hold(&self, value: Value<'_>) -> bool;
+
+    /// Every value that gets through, if they can be listed, as a complete dictionary's can. That settles ranges too.
+    fn all_values(&self) -> Option<&dyn Array> {
+        None
+    }
 }
 
 impl<'a> May<'a> {

@@ -55,6 +55,16 @@ impl Selection {
         self.mask.set_indices().map(|index| self.start + index)
     }
 
+    /// A bit for each selected row.
+    #[inline]
+    pub fn test_each(&self, test: impl Fn(usize) -> bool) -> BooleanBuffer {
+        if self.is_all() {
+            return BooleanBuffer::collect_bool(self.count, |index| test(self.start + index));
+        }
+        let mut rows = self.rows();
+        BooleanBuffer::collect_bool(self.count, |_| rows.next().is_some_and(&test))
+    }
+
     /// The part that lies in `rows`, which overlap the window, numbered from `rows.start`.
     pub fn within(&self, rows: Range<usize>) -> Self {
         let window = self.window();

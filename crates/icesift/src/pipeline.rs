@@ -6,6 +6,7 @@
 //! The threads belong to the pipeline and end with it. With no pool, a slow consumer starves no other scan, and
 //! there is nothing for a fork to lose.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -209,7 +210,7 @@ impl<T: Send + 'static> Shared<T> {
             state.running += 1;
             drop(state);
 
-            let jobs = without_panic(|| job.0(&Outlet { shared: &self, place: &place }));
+            let jobs = without_panic(|| job.0(&Outlet { shared: &self, place: &place, handed_over: Cell::new(0) }));
 
             state = self.lock();
             let jobs = jobs.map_err(|error| self.push(&mut state, &place, Err(error))).unwrap_or_default();
@@ -231,11 +232,25 @@ impl<T: Send + 'static> Shared<T> {
 
 /// Where a running job sends its items.
 pub(crate) struct Outlet<'a, T> {
-    shared: &'a Shared<T>,
+    shared: &'a Arc<Shared<T>>,
     place: &'a Place,
+    handed_over: Cell<u32>,
 }
 
-impl<T> Outlet<'_, T> {
+impl<T: Send + 'static> Outlet<'_, T> {
+    /// Whether a thread has nothing to do, and so could take over the end of this job.
+    pub fn has_idle_thread(&self) -> bool {
+        let state = self.shared.lock();
+        state.waiting.is_empty() && state.running < self.shared.max_threads && state.backlog < 1.0
+    }
+
+    /// Starts a job whose items come after this one's, but before those of any that it handed over earlier.
+    pub fn hand_over(&self, job: Job<T>) {
+        self.handed_over.set(self.handed_over.get() + 1);
+        let place = [&self.place[..], &[u32::MAX - self.handed_over.get()]].concat();
+        self.shared.add_jobs(&mut self.shared.lock(), &place, vec![job]);
+    }
+
     /// Returns when there is room to make another.
     pub fn send(&self, item: T) -> Result<()> {
         let mut state = self.shared.lock();

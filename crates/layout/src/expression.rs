@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray};
 use icesift_error::Result;
-use icesift_expr::{Column, Expr, Matcher, Op, Scope, Selection, Step, descend, evaluate, true_rows};
+use icesift_expr::{Column, Expr, Matcher, Op, Scope, Selection, Step, descend, evaluate};
 
 use crate::Plan;
 use crate::plan::Node;
@@ -80,10 +80,11 @@ impl Scope for Expression {
         descend(field.read(rows)?, rest)
     }
 
-    fn select(&self, path: &[Step], rows: &Selection) -> Result<Selection> {
-        match self.child.field(path)? {
-            (field, []) => field.select(rows),
-            _ => Ok(rows.narrowed(&true_rows(&self.column(path, rows)?))),
+    fn shortcut(&self, leaf: &Expr, rows: &Selection) -> Result<Option<Selection>> {
+        match (leaf.as_column().map(|column| self.child.field(&column.path)).transpose()?, self.child.node()) {
+            (Some((field, [])), _) => field.select(rows).map(Some),
+            (_, Node::Leaf(stored)) => stored.select_where(leaf, rows),
+            _ => Ok(None),
         }
     }
 

@@ -1,26 +1,77 @@
-//! Looks codes up in a dictionary.
+//! Copies strings together, and looks codes up in a dictionary.
 
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryArray, StringArray, UInt32Array, new_null_array};
-use arrow::buffer::{Buffer, OffsetBuffer, ScalarBuffer};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::take;
 use arrow::datatypes::DataType;
 use icesift_error::{Result, ensure};
+use icesift_expr::PackedStrings;
 
-/// Short strings are copied as one block of this size, which is far quicker than copying their exact length.
-const BLOCK: usize = 32;
+/// Builds an array out of strings that lie elsewhere.
+pub struct StringGather {
+    offsets: Vec<i32>,
+    bytes: Vec<u8>,
+}
+
+impl StringGather {
+    /// For this many strings, of at most this many bytes in all.
+    pub fn new(count: usize, max_bytes: usize) -> Result<Self> {
+        ensure!(max_bytes <= i32::MAX as usize, LimitExceeded, "one batch of a column has more than 2 GiB of strings");
+        let mut offsets = Vec::with_capacity(count + 1);
+        offsets.push(0);
+        Ok(Self { offsets, bytes: Vec::with_capacity(max_bytes + 64) })
+    }
+
+    /// Appends these strings of `source`. One of up to `BLOCK` bytes is copied as a whole block, which is far
+    /// quicker than copying its exact length.
+    #[inline]
+    pub fn extend<const BLOCK: usize>(&mut self, source: &PackedStrings<'_>, rows: impl Iterator<Item = usize>) {
+        let mut len = self.bytes.len();
+        self.bytes.clear();
+        let target = self.bytes.spare_capacity_mut();
+        let (bytes, starts, gap) = (source.bytes, source.starts, source.gap);
+        self.offsets.extend(rows.map(move |row| {
+            let (start, end) = (starts[row] as usize + gap, starts[row + 1] as usize);
+            match (bytes.get(start..start + BLOCK), target.get_mut(len..len + BLOCK)) {
+                (Some(block), Some(slot)) if end - start <= BLOCK => slot.write_copy_of_slice(block),
+                _ => target[len..][..end - start].write_copy_of_slice(&bytes[start..end]),
+            };
+            len += end - start;
+            len as i32
+        }));
+        #[allow(unsafe_code)]
+        // SAFETY: every byte below the last offset was written, by this call or an earlier one.
+        unsafe {
+            self.bytes.set_len(self.offsets[self.offsets.len() - 1] as usize);
+        }
+    }
+
+    /// The strings go in the rows that aren't null.
+    pub fn finish(mut self, nulls: Option<NullBuffer>) -> BinaryArray {
+        if let Some(nulls) = &nulls {
+            let mut taken = 0;
+            let ends = nulls.iter().map(|is_valid| {
+                taken += usize::from(is_valid);
+                self.offsets[taken]
+            });
+            self.offsets = [0].into_iter().chain(ends).collect();
+        }
+        if self.bytes.len() < self.bytes.capacity() / 2 {
+            self.bytes.shrink_to_fit();
+        }
+        #[allow(unsafe_code)]
+        // SAFETY: the offsets start at zero and never fall.
+        let offsets = unsafe { OffsetBuffer::new_unchecked(self.offsets.into()) };
+        BinaryArray::new(offsets, self.bytes.into(), nulls)
+    }
+}
 
 pub(crate) struct Dictionary {
     values: ArrayRef,
-    /// For strings and binaries.
-    bytes: Option<ByteValues>,
-}
-
-struct ByteValues {
-    offsets: OffsetBuffer<i32>,
-    /// With a block of padding.
-    data: Vec<u8>,
+    /// For strings and binaries: a padded copy, so that the last ones too can be copied as blocks.
+    padded: Option<BinaryArray>,
     longest: usize,
 }
 
@@ -31,79 +82,46 @@ impl Dictionary {
             DataType::Binary => Some((values.as_binary::<i32>().offsets(), values.as_binary::<i32>().value_data())),
             _ => None,
         };
-        let bytes = parts.filter(|_| values.null_count() == 0).map(|(offsets, data)| ByteValues {
-            offsets: offsets.clone(),
-            data: [data, &[0; BLOCK]].concat(),
-            longest: offsets.lengths().max().unwrap_or(0),
-        });
-        Self { values, bytes }
+        let longest = parts.and_then(|(offsets, _)| offsets.lengths().max()).unwrap_or(0);
+        let pad = |(offsets, bytes): (&OffsetBuffer<i32>, &[u8])| {
+            BinaryArray::new(offsets.clone(), [bytes, &[0; 64]].concat().into(), None)
+        };
+        Self { padded: parts.filter(|_| values.null_count() == 0).map(pad), values, longest }
     }
 
     pub fn longest(&self) -> usize {
-        self.bytes.as_ref().map_or(0, |bytes| bytes.longest)
+        self.longest
     }
 
     /// The bytes of the strings that these codes stand for.
     pub fn total_len(&self, codes: &UInt32Array) -> usize {
-        self.bytes.as_ref().map_or(0, |bytes| codes.iter().flatten().map(|code| bytes.span(code).1).sum())
+        self.padded
+            .as_ref()
+            .map_or(0, |values| codes.iter().flatten().map(|code| values.value(code as usize).len()).sum())
     }
 
     pub fn gather(&self, codes: &UInt32Array) -> Result<ArrayRef> {
         if codes.null_count() == codes.len() {
             return Ok(new_null_array(self.values.data_type(), codes.len()));
         }
-        let Some(bytes) = &self.bytes else { return Ok(take(&self.values, codes, None)?) };
-        let (offsets, data) = match codes.nulls() {
-            None => bytes.concatenate(codes.values().iter().map(|code| bytes.span(*code)))?,
-            Some(nulls) => {
-                let span = |(row, code): (usize, &u32)| if nulls.is_valid(row) { bytes.span(*code) } else { (0, 0) };
-                bytes.concatenate(codes.values().iter().enumerate().map(span))?
+        let Some(values) = &self.padded else { return Ok(take(&self.values, codes, None)?) };
+        let max_bytes = if self.longest <= 32 { codes.len() * self.longest } else { self.total_len(codes) };
+        let mut gather = StringGather::new(codes.len(), max_bytes)?;
+        let (values, code_at) = (PackedStrings::of(values), |row| codes.values()[row] as usize);
+        match codes.nulls() {
+            None if self.longest <= 16 => {
+                gather.extend::<16>(&values, codes.values().iter().map(|code| *code as usize))
             }
-        };
-        let nulls = codes.nulls().cloned();
-        #[allow(unsafe_code)]
-        // SAFETY: the offsets rise from zero to the data's length, there is one more of them than there are codes,
-        // and between each two lies a whole value of an array of the same type.
-        Ok(unsafe {
-            let offsets = OffsetBuffer::new_unchecked(offsets);
-            match self.values.data_type() {
-                DataType::Utf8 => Arc::new(StringArray::new_unchecked(offsets, data, nulls)),
-                _ => Arc::new(BinaryArray::new_unchecked(offsets, data, nulls)),
-            }
-        })
-    }
-}
-
-impl ByteValues {
-    /// A value's start and length.
-    #[inline]
-    fn span(&self, code: u32) -> (usize, usize) {
-        let ends = &self.offsets[code as usize..][..2];
-        (ends[0] as usize, (ends[1] - ends[0]) as usize)
-    }
-
-    fn concatenate(
-        &self,
-        spans: impl ExactSizeIterator<Item = (usize, usize)> + Clone,
-    ) -> Result<(ScalarBuffer<i32>, Buffer)> {
-        let mut total = 0;
-        let mut offsets = Vec::with_capacity(spans.len() + 1);
-        offsets.push(0);
-        offsets.extend(spans.clone().map(|(_, len)| {
-            total += len;
-            total as i32
-        }));
-        ensure!(total <= i32::MAX as usize, LimitExceeded, "one batch of a column has more than 2 GiB of strings");
-        let mut data = Vec::with_capacity(total + BLOCK);
-        for (start, len) in spans {
-            let end = data.len() + len;
-            if len <= BLOCK {
-                data.extend_from_slice(&self.data[start..start + BLOCK]);
-                data.truncate(end);
-            } else {
-                data.extend_from_slice(&self.data[start..start + len]);
-            }
+            None => gather.extend::<48>(&values, codes.values().iter().map(|code| *code as usize)),
+            Some(nulls) => gather.extend::<48>(&values, nulls.valid_indices().map(code_at)),
         }
-        Ok((offsets.into(), data.into()))
+        let gathered = gather.finish(codes.nulls().cloned());
+        if *self.values.data_type() == DataType::Binary {
+            return Ok(Arc::new(gathered));
+        }
+        let (offsets, bytes, nulls) = gathered.into_parts();
+        #[allow(unsafe_code)]
+        // SAFETY: the parts come from a valid array, each of whose values is one of a valid array of strings.
+        Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, bytes, nulls) }))
     }
 }

@@ -6,7 +6,7 @@ use arrow::array::{ArrayRef, AsArray};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::UInt32Type;
 use icesift_error::Result;
-use icesift_expr::{Selection, bits};
+use icesift_expr::{Expr, Selection, bits};
 
 /// Decodes one stretch of one column. Its `Display` is its line in a printed plan.
 ///
@@ -20,6 +20,11 @@ pub trait Leaf: Display {
 
     /// The work for a row, in units of about one decompressed byte.
     fn cost(&self) -> f64;
+
+    /// The selected rows for which a filter of `$` is true, if that can be told from the stored form.
+    fn select_where(&self, _filter: &Expr, _rows: &Selection) -> Result<Option<Selection>> {
+        Ok(None)
+    }
 
     /// For a dictionary's codes: whether each selected row has a code whose entry in `truths` is true.
     fn test_codes(&self, truths: &[bool], rows: &Selection) -> Result<BooleanBuffer> {

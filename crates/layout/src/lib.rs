@@ -19,6 +19,7 @@ mod split;
 mod structs;
 
 pub use chunked::Chunk;
+pub use gather::StringGather;
 pub use leaf::Leaf;
 pub use optimizer::optimize;
 pub use plan::{Lazy, Plan};

@@ -105,4 +105,13 @@ impl FileColumn {
     pub fn is_null(&self) -> bool {
         matches!(self.origin, Origin::Filled(Scalar::Null))
     }
+
+    /// Whether one of this struct's members reads as null wherever the struct is. A default does not.
+    pub fn passes_nulls_to(&self, member: &Self) -> bool {
+        match (&self.origin, &member.origin) {
+            (_, Origin::Stored(..) | Origin::Filled(Scalar::Null)) => true,
+            (Origin::Stored(stored, _), _) => stored.level == 0,
+            (Origin::Filled(_), _) => !self.is_null(),
+        }
+    }
 }

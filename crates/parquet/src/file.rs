@@ -41,7 +41,7 @@ impl ParquetFile {
     pub fn new(footer: Arc<Footer>, fields: &[Field], binding: &dyn Binding, counts: Arc<PageCounts>) -> Arc<Self> {
         let columns = match_fields(fields, &footer.columns, binding);
         let mut flat_columns = HashMap::default();
-        index_flat_columns(&columns, &mut flat_columns);
+        columns.iter().for_each(|column| index_flat_columns(column, &mut flat_columns));
         let fields = fields.iter().map(|field| field.arrow.clone()).collect();
         Arc::new(Self { footer, fields, columns, flat_columns, counts })
     }
@@ -57,12 +57,11 @@ impl ParquetFile {
     }
 }
 
-fn index_flat_columns(columns: &[Arc<FileColumn>], index: &mut HashMap<i32, Arc<FileColumn>>) {
-    for column in columns {
-        if !column.field.data_type().is_nested() {
-            index.entry(column.field.id).or_insert_with(|| column.clone());
-        } else if !column.field.members().is_empty() && !column.is_null() {
-            index_flat_columns(&column.children, index);
-        }
+fn index_flat_columns(column: &Arc<FileColumn>, index: &mut HashMap<i32, Arc<FileColumn>>) {
+    if !column.field.data_type().is_nested() {
+        index.entry(column.field.id).or_insert_with(|| column.clone());
+    } else if !column.field.members().is_empty() {
+        let standalone = column.children.iter().filter(|member| column.passes_nulls_to(member));
+        standalone.for_each(|member| index_flat_columns(member, index));
     }
 }

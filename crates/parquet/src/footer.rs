@@ -6,11 +6,14 @@ use std::sync::Arc;
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure, error};
 use icesift_expr::Field;
 use icesift_storage::Source;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{
+    ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+};
 
 use crate::corrupt;
 use crate::prefetched::Prefetched;
 use crate::stored::{Stored, stored_columns};
+use crate::thrift::{I32, LIST, STRUCT, Stop, Thrift};
 
 /// Most footers, and the smallest files whole, arrive in one read of this size.
 const TAIL_BYTES: u64 = 16 << 10;
@@ -39,7 +42,7 @@ impl Footer {
         };
         ensure!(footer_len <= end, Corrupt, "its footer claims {footer_len} bytes, more than the file has");
         ensure!(footer_len <= MAX_DECODED_BYTES as u64, LimitExceeded, "its footer is past the limit of 1 GiB");
-        let metadata = ParquetMetaDataReader::decode_metadata(&bytes.read(end - footer_len..end)?).map_err(corrupt)?;
+        let metadata = decode(&bytes.read(end - footer_len..end)?)?;
         let columns = stored_columns(metadata.file_metadata().schema_descr())?;
         let row_groups = row_ranges(&metadata)?;
         Ok(Self { bytes, metadata, columns, row_groups })
@@ -68,6 +71,41 @@ impl Footer {
     pub fn fields(&self, id_of: &mut dyn FnMut(&[&str]) -> i32) -> Vec<Field> {
         self.columns.iter().map(|column| column.to_field(&[], id_of)).collect()
     }
+}
+
+fn decode(footer: &[u8]) -> Result<ParquetMetaData> {
+    let options = ParquetMetaDataOptions::new()
+        .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll)
+        .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    let decode = |footer: &[u8]| ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options));
+    decode(footer)
+        .or_else(|error| without_foreign_fields(footer).map_or(Err(error), |footer| decode(&footer)))
+        .map_err(corrupt)
+}
+
+/// Dremio put a list of its own in each column's metadata, under the id that the format later gave to the bloom
+/// filter's length. Thrift skips a field of the wrong type, but the `parquet` crate doesn't, so this renumbers it.
+fn without_foreign_fields(footer: &[u8]) -> Option<Vec<u8>> {
+    /// The fields that lead to a column's metadata: `row_groups`, `columns` and `meta_data`.
+    const WAY_DOWN: [(usize, u8); 3] = [(4, LIST), (1, LIST), (3, STRUCT)];
+    const BLOOM_FILTER_LENGTH: usize = 15;
+
+    fn walk(thrift: &mut Thrift<'_>, way: &[(usize, u8)], patched: &mut [u8]) -> Result<(), Stop> {
+        thrift.fields(|thrift, id, kind| match way.split_first() {
+            Some((step, rest)) if *step == (id, kind) && kind == LIST => {
+                thrift.elements(|thrift, _| walk(thrift, rest, patched)).map(|()| true)
+            }
+            Some((step, rest)) if *step == (id, kind) => walk(thrift, rest, patched).map(|()| true),
+            None if id == BLOOM_FILTER_LENGTH && kind != I32 => {
+                // The byte before a value holds the step from the last id. The longest one leads past all known ids.
+                patched[patched.len() - thrift.rest.len() - 1] |= 0xf0;
+                Ok(false)
+            }
+            _ => Ok(false),
+        })
+    }
+    let mut patched = footer.to_vec();
+    walk(&mut Thrift { rest: footer }, &WAY_DOWN, &mut patched).ok().map(|()| patched)
 }
 
 fn row_ranges(metadata: &ParquetMetaData) -> Result<Vec<Range<u64>>> {

@@ -8,7 +8,7 @@ use arrow::array::{ArrayRef, BooleanArray, BooleanBufferBuilder, UInt32Array};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::DataType;
 use icesift_error::{Context, Result};
-use icesift_expr::{Selection, bits};
+use icesift_expr::{Expr, PackedStrings, Selection, bits};
 use icesift_layout::{Chunk, Leaf, Plan};
 
 use crate::columns::{FileColumn, Origin};
@@ -72,6 +72,17 @@ impl Stretch {
         self.cursor.pieces(&rows.shifted(self.first_row))
     }
 
+    /// A bit for each selected row: false for a null, and otherwise what `test` says of its value.
+    fn test(&self, rows: &Selection, test: impl Fn(&Piece) -> Result<BooleanBuffer>) -> Result<BooleanBuffer> {
+        self.naming_column(|| {
+            let (pieces, nulls) = self.pieces(rows)?;
+            let mut found = BooleanBufferBuilder::new(rows.count());
+            pieces.iter().try_for_each(|piece| test(piece).map(|bits| found.append_buffer(&bits)))?;
+            let found = found.finish();
+            Ok(nulls.map_or_else(|| found.clone(), |nulls| bits::spread(&found, nulls.inner())))
+        })
+    }
+
     fn naming_column<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
         read().context(|| format!("column {}", self.column.name))
     }
@@ -87,6 +98,16 @@ impl Leaf for Flat {
             let (pieces, nulls) = self.0.pieces(rows)?;
             decode(&self.0.cursor, &self.0.column, &pieces, nulls)
         })
+    }
+
+    fn select_where(&self, filter: &Expr, rows: &Selection) -> Result<Option<Selection>> {
+        let is_strings = |data_type: &DataType| matches!(data_type, DataType::Utf8 | DataType::Binary);
+        let holds_strings =
+            matches!(&self.0.column.origin, Origin::Stored(stored, _) if is_strings(stored.data_type()));
+        if !holds_strings || !PackedStrings::can_test(filter) {
+            return Ok(None);
+        }
+        Ok(Some(rows.narrowed(&self.0.test(rows, |piece| Ok(piece.page.strings()?.test(filter, &piece.values)))?)))
     }
 
     fn weigh(&self, rows: &Selection) -> Result<usize> {
@@ -111,16 +132,8 @@ impl Leaf for Codes {
     }
 
     fn test_codes(&self, truths: &[bool], rows: &Selection) -> Result<BooleanBuffer> {
-        self.0.naming_column(|| {
-            let test = CodeTest::new(truths);
-            let (pieces, nulls) = self.0.pieces(rows)?;
-            let mut found = BooleanBufferBuilder::new(rows.count());
-            for piece in pieces {
-                found.append_buffer(&piece.page.codes()?.test(&piece.values, &test)?);
-            }
-            let found = found.finish();
-            Ok(nulls.map_or_else(|| found.clone(), |nulls| bits::spread(&found, nulls.inner())))
-        })
+        let test = CodeTest::new(truths);
+        self.0.test(rows, |piece| piece.page.codes()?.test(&piece.values, &test))
     }
 
     fn weigh(&self, rows: &Selection) -> Result<usize> {

@@ -14,6 +14,7 @@ mod row_group;
 mod stock;
 mod stock_pages;
 mod stored;
+mod thrift;
 
 pub use columns::Binding;
 pub use file::{PageCounts, ParquetFile};

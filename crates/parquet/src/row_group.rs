@@ -1,9 +1,10 @@
 //! A row group as a layout plan.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::datatypes::{DataType, Fields};
 use foldhash::HashMap;
@@ -25,12 +26,22 @@ use crate::{ParquetFile, leaves};
 pub struct RowGroup {
     pub(crate) file: Arc<ParquetFile>,
     index: usize,
+    chunks: OpenChunks,
     cursors: Rc<RefCell<HashMap<usize, Rc<PageCursor>>>>,
 }
 
+/// By leaf.
+type OpenChunks = Arc<Mutex<HashMap<usize, Arc<ColumnChunk>>>>;
+
 impl RowGroup {
     pub(crate) fn new(file: Arc<ParquetFile>, index: usize) -> Self {
-        Self { file, index, cursors: Rc::default() }
+        Self { file, index, chunks: Arc::default(), cursors: Rc::default() }
+    }
+
+    /// Opens the group on another thread, which then shares its page lists and dictionaries.
+    pub fn reopener(&self) -> impl FnOnce() -> Self + Send + use<> {
+        let (file, index, chunks) = (self.file.clone(), self.index, self.chunks.clone());
+        move || Self { file, index, chunks, cursors: Rc::default() }
     }
 
     /// Its rows' numbers in the file.
@@ -86,7 +97,10 @@ impl RowGroup {
             DataType::Struct(fields) => {
                 let validity = match stored.level {
                     0 => Validity::NeverNull,
-                    _ => Validity::Inherited(self.lazily(column, Self::validity)),
+                    _ if column.children.iter().all(|member| column.passes_nulls_to(member)) => {
+                        Validity::Inherited(self.lazily(column, Self::validity))
+                    }
+                    _ => Validity::Separate(self.lazily(column, Self::validity)),
                 };
                 Ok(self.structure(fields.clone(), &column.children, validity))
             }
@@ -116,7 +130,12 @@ impl RowGroup {
         if let Some(cursor) = self.cursors.borrow().get(&leaf) {
             return Ok(cursor.clone());
         }
-        let chunk = ColumnChunk::open(&self.file, self.metadata().column(leaf), self.rows())?;
+        let chunk = match self.chunks.lock().unwrap_or_else(PoisonError::into_inner).entry(leaf) {
+            Entry::Occupied(open) => open.get().clone(),
+            Entry::Vacant(slot) => {
+                slot.insert(ColumnChunk::open(&self.file, self.metadata().column(leaf), self.rows())?).clone()
+            }
+        };
         let cursor = Rc::new(PageCursor::new(chunk));
         self.cursors.borrow_mut().insert(leaf, cursor.clone());
         Ok(cursor)

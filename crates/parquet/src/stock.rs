@@ -65,10 +65,8 @@ impl Stock {
         let levels = parquet_to_arrow_field_levels(&schema, mask, None).map_err(corrupt)?;
 
         let chunks = group.chunks(stored)?;
-        let sizes = chunks.iter().zip(stored.leaves.clone()).map(|(chunk, leaf)| {
-            let estimate =
-                chunk.levels() as f64 * (8.0 + chunk.bytes_per_level(|_| true) + chunk.bytes_per_dictionary_value());
-            estimate.max(group.metadata().column(leaf).unencoded_byte_array_data_bytes().unwrap_or(0) as f64)
+        let sizes = chunks.iter().map(|chunk| {
+            chunk.levels() as f64 * (8.0 + chunk.bytes_per_level(|_| true) + chunk.bytes_per_dictionary_value())
         });
         let bytes_per_row = sizes.sum::<f64>() / group.rows().max(1) as f64;
         Ok(Self {

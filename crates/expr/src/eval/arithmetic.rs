@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array};
 use arrow::compute::kernels::numeric;
-use arrow::compute::try_binary;
+use arrow::compute::{is_null, nullif, try_binary};
 use arrow::datatypes::{DataType, Decimal128Type};
 use arrow::error::ArrowError;
 use icesift_error::{Result, ensure};
@@ -23,10 +23,14 @@ pub(super) fn apply(operator: Arithmetic, left: &ArrayRef, right: &ArrayRef) -> 
         }
         _ => cast(array, &result_type),
     };
-    let (left, right) = (operand(left)?, operand(right)?);
+    // Beside a null, a value must not fail: neither as a zero divisor, nor by overflowing as it is rescaled.
+    let beside = |array: &ArrayRef, other: &ArrayRef| {
+        if other.null_count() == 0 { operand(array) } else { operand(&nullif(array, &is_null(other)?)?) }
+    };
+    let (left, right) = (beside(left, right)?, beside(right, left)?);
     if result_type.is_floating() && matches!(operator, Arithmetic::Divide | Arithmetic::Remainder) {
         let zeros = true_rows(&membership::test(&ValueSet::points([Scalar::Float(0.0)]), &right));
-        ensure!(zeros.set_indices().all(|row| left.is_null(row)), Evaluation, "division by zero");
+        ensure!(!zeros.has_true(), Evaluation, "division by zero");
     }
     if matches!(result_type, DataType::Decimal128(..)) {
         return Ok(Arc::new(decimals(operator, &left, &right, &result_type)?.with_data_type(result_type)));

@@ -1,15 +1,16 @@
 //! `LIKE` and `ILIKE` patterns.
 
+use std::fmt::{self, Display, Formatter};
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
-use arrow::array::{Array, BooleanArray, BooleanBufferBuilder, StringArray};
 use arrow::buffer::BooleanBuffer;
-use memchr::memmem;
-use regex::{Regex, RegexBuilder};
 
+use super::PackedStrings;
+use super::like_engine::Engine;
+use crate::print::quoted;
 use crate::set::Cut;
-use crate::{Scalar, ValueSet};
+use crate::{Scalar, Selection, ValueSet};
 
 /// Keeps the compiled form of any pattern far below the regex engine's own limit.
 const MAX_PATTERN_CHARS: usize = 10_000;
@@ -17,13 +18,13 @@ const MAX_PATTERN_CHARS: usize = 10_000;
 #[derive(Debug)]
 pub struct Pattern {
     pieces: Vec<Piece>,
-    pub(crate) ignore_case: bool,
-    /// For the patterns that searching for their text can't settle.
-    regex: OnceLock<Regex>,
+    ignore_case: bool,
+    /// Compiled when it is first needed, which it never is for a pattern that becomes a set.
+    engine: OnceLock<Engine>,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-enum Piece {
+pub(super) enum Piece {
     Text(String),
     /// `_`
     AnyChar,
@@ -54,7 +55,7 @@ impl Pattern {
                 _ => pieces.push(Piece::Text(literal.into())),
             }
         }
-        Ok(Self { pieces, ignore_case, regex: OnceLock::new() })
+        Ok(Self { pieces, ignore_case, engine: OnceLock::new() })
     }
 
     /// The strings that match, if they form a point or a range.
@@ -74,63 +75,24 @@ impl Pattern {
         }
     }
 
-    /// The pattern as text, and whether that needs `ESCAPE '\'`.
-    pub(crate) fn spelling(&self) -> (String, bool) {
-        let escapes = self.texts().any(|text| text.contains(['%', '_']));
-        let spell = |piece: &Piece| match piece {
-            Piece::Text(text) if escapes => text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"),
-            Piece::Text(text) => text.clone(),
-            Piece::AnyChar => "_".into(),
-            Piece::AnyText => "%".into(),
-        };
-        (self.pieces.iter().map(spell).collect(), escapes)
+    /// The prefix pattern whose strings are this set's, if there is one.
+    pub(crate) fn for_set(set: &ValueSet) -> Option<Self> {
+        let Scalar::Bytes(prefix) = &set.cuts.first()?.value else { return None };
+        let prefix = str::from_utf8(prefix).ok().filter(|prefix| prefix.len() < MAX_PATTERN_CHARS / 2)?;
+        let pieces = vec![Piece::Text(prefix.into()), Piece::AnyText];
+        let pattern = Self { pieces, ignore_case: false, engine: OnceLock::new() };
+        (pattern.as_set()? == set.with_null(false)).then_some(pattern)
     }
 
-    pub(super) fn test(&self, strings: &StringArray) -> BooleanArray {
-        let regex = self.regex.get_or_init(|| self.compile());
-        let is_match = |row| regex.is_match(strings.value(row));
-        let matched = match self.texts().max_by_key(|text| text.len()) {
-            Some(needle) if !self.ignore_case => rows_containing(strings, needle, is_match),
-            _ => BooleanBuffer::collect_bool(strings.len(), is_match),
-        };
-        BooleanArray::new(matched, strings.nulls().cloned())
+    /// A bit for each selected string.
+    pub(super) fn test(&self, strings: &PackedStrings<'_>, rows: &Selection) -> BooleanBuffer {
+        let engine = self.engine.get_or_init(|| Engine::new(&self.pieces, self.ignore_case));
+        strings.search(&engine.needles, rows, |text| engine.is_match(text))
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {
         self.pieces.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(&**text) } else { None })
     }
-
-    fn compile(&self) -> Regex {
-        let translate = |piece: &Piece| match piece {
-            Piece::Text(text) => regex::escape(text),
-            Piece::AnyChar => ".".into(),
-            Piece::AnyText => ".*".into(),
-        };
-        let source = format!("^{}$", self.pieces.iter().map(translate).collect::<String>());
-        let source = source.strip_prefix("^.*").unwrap_or(&source);
-        let mut builder = RegexBuilder::new(
-            source.strip_suffix(".*$").filter(|_| self.pieces.last() == Some(&Piece::AnyText)).unwrap_or(source),
-        );
-        builder.case_insensitive(self.ignore_case).dot_matches_new_line(true).size_limit(usize::MAX);
-        builder.build().expect("an escaped pattern of bounded length compiles")
-    }
-}
-
-/// Searches all the strings at once, which is much quicker than one by one, and has `confirm` judge the rows hit.
-fn rows_containing(strings: &StringArray, needle: &str, confirm: impl Fn(usize) -> bool) -> BooleanBuffer {
-    let (offsets, len) = (strings.value_offsets(), strings.len());
-    let haystack = &strings.value_data()[..offsets[len] as usize];
-    let finder = memmem::Finder::new(needle);
-    let mut matched = BooleanBufferBuilder::new(len);
-    matched.append_n(len, false);
-    let mut row = 0;
-    while let Some(distance) = finder.find(&haystack[offsets[row] as usize..]) {
-        let hit = offsets[row] + distance as i32;
-        row += offsets[row + 1..].iter().take_while(|end| **end <= hit).count();
-        matched.set_bit(row, confirm(row));
-        row += 1;
-    }
-    matched.finish()
 }
 
 /// The least string above all that start with `prefix`. UTF-8 sorts as its code points do.
@@ -139,6 +101,22 @@ fn after_prefix(prefix: &str) -> Option<String> {
     let last = stem.pop()?;
     stem.push((last..=char::MAX).nth(1)?);
     Some(stem)
+}
+
+/// The operator and what follows it.
+impl Display for Pattern {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let escapes = self.texts().any(|text| text.contains(['%', '_']));
+        let spell = |piece: &Piece| match piece {
+            Piece::Text(text) if escapes => text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"),
+            Piece::Text(text) => text.clone(),
+            Piece::AnyChar => "_".into(),
+            Piece::AnyText => "%".into(),
+        };
+        let operator = if self.ignore_case { "ILIKE" } else { "LIKE" };
+        let text = quoted(&self.pieces.iter().map(spell).collect::<String>());
+        write!(f, "{operator} {text}{}", if escapes { r" ESCAPE '\'" } else { "" })
+    }
 }
 
 impl PartialEq for Pattern {

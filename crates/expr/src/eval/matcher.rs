@@ -37,8 +37,10 @@ impl Matcher {
         let matched = match self.expr.op() {
             Op::And => self.undecided(false, scope, rows)?,
             Op::Or => rows.without(&self.undecided(true, scope, rows)?),
-            Op::Column(column) => scope.select(&column.path, rows)?,
-            _ => rows.narrowed(&true_rows(&evaluate(&self.expr, scope, rows)?)),
+            _ => match scope.shortcut(&self.expr, rows)? {
+                Some(matched) => matched,
+                None => rows.narrowed(&true_rows(&evaluate(&self.expr, scope, rows)?)),
+            },
         };
         self.rows_seen += rows.count() as u64;
         self.rows_matched += matched.count() as u64;

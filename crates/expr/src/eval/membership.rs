@@ -8,7 +8,7 @@ use crate::arrays::{natives, wide, with_ints};
 use crate::scalar::float_key;
 use crate::set::Cut;
 use crate::types::domain;
-use crate::{Key, Value, ValueSet, bits};
+use crate::{Key, Selection, Value, ValueSet, bits};
 
 /// Up to this many cuts, a pass for each range beats a search for each value.
 const FEW_CUTS: usize = 16;
@@ -31,7 +31,8 @@ pub(super) fn test(set: &ValueSet, array: &dyn Array) -> BooleanArray {
     }
 }
 
-fn contains(set: &ValueSet, array: &dyn Array) -> BooleanBuffer {
+/// Which values are in the set, taking no notice of nulls.
+pub(crate) fn contains(set: &ValueSet, array: &dyn Array) -> BooleanBuffer {
     let len = array.len();
     let uniform = |inside| if inside { BooleanBuffer::new_set(len) } else { BooleanBuffer::new_unset(len) };
     match array.data_type() {
@@ -45,15 +46,15 @@ fn contains(set: &ValueSet, array: &dyn Array) -> BooleanBuffer {
         },
         DataType::Utf8 => {
             let strings = array.as_string::<i32>();
-            byte_strings(set, len, |row| strings.value(row).as_bytes())
+            byte_strings(set, &Selection::all(0..len), |row| strings.value(row).as_bytes())
         }
         DataType::Binary => {
             let binaries = array.as_binary::<i32>();
-            byte_strings(set, len, |row| binaries.value(row))
+            byte_strings(set, &Selection::all(0..len), |row| binaries.value(row))
         }
         DataType::FixedSizeBinary(_) => {
             let binaries = array.as_fixed_size_binary();
-            byte_strings(set, len, |row| binaries.value(row))
+            byte_strings(set, &Selection::all(0..len), |row| binaries.value(row))
         }
         data_type => {
             let (min, max) = domain(data_type).into_inner();
@@ -88,12 +89,12 @@ where
     set.ranges().filter_map(in_range).reduce(|a, b| &a | &b).unwrap_or_else(|| BooleanBuffer::new_unset(values.len()))
 }
 
-fn byte_strings<'a>(set: &ValueSet, len: usize, value: impl Fn(usize) -> &'a [u8]) -> BooleanBuffer {
+pub(super) fn byte_strings<'a>(set: &ValueSet, rows: &Selection, value: impl Fn(usize) -> &'a [u8]) -> BooleanBuffer {
     match &set.cuts[..] {
         [start, end] if let Some(Value::Bytes(point)) = start.point_until(end) => {
-            BooleanBuffer::collect_bool(len, |row| (value(row) == point) != set.starts_inside)
+            rows.test_each(|row| (value(row) == point) != set.starts_inside)
         }
-        _ => BooleanBuffer::collect_bool(len, |row| set.contains(Value::Bytes(value(row)))),
+        _ => rows.test_each(|row| set.contains(Value::Bytes(value(row)))),
     }
 }
 

@@ -4,8 +4,10 @@ mod arithmetic;
 mod cast;
 mod compare;
 mod like;
+mod like_engine;
 mod matcher;
 mod membership;
+mod packed;
 mod strings;
 
 use std::sync::Arc;
@@ -14,11 +16,12 @@ use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, RecordBat
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::{interleave, is_null, not, nullif};
 use arrow::datatypes::DataType;
-use icesift_error::{Context, ErrorKind, Result, bail};
 pub use cast::cast;
+use icesift_error::{Context, ErrorKind, Result, bail};
 pub use like::Pattern;
 pub use matcher::Matcher;
-pub(crate) use membership::Lookup;
+pub(crate) use membership::{Lookup, contains};
+pub use packed::PackedStrings;
 
 use crate::{Expr, Op, Selection, Step, repeat, scalar_at};
 
@@ -27,9 +30,9 @@ pub trait Scope {
     /// The values at `path`, one for each selected row.
     fn column(&self, path: &[Step], rows: &Selection) -> Result<ArrayRef>;
 
-    /// The selected rows in which the boolean at `path` is true.
-    fn select(&self, path: &[Step], rows: &Selection) -> Result<Selection> {
-        Ok(rows.narrowed(&true_rows(&self.column(path, rows)?)))
+    /// The selected rows in which a leaf of a filter is true, if there is a quicker way than evaluating it.
+    fn shortcut(&self, _leaf: &Expr, _rows: &Selection) -> Result<Option<Selection>> {
+        Ok(None)
     }
 
     /// The `_pos` of row 0.
@@ -101,7 +104,10 @@ fn apply(expr: &Expr, mut args: Vec<ArrayRef>, len: usize) -> Result<ArrayRef> {
         (Op::Not, _) => Arc::new(not(args[0].as_boolean())?),
         (Op::Compare(comparison), _) => Arc::new(compare::compare(*comparison, &args[0], &args[1])?),
         (Op::NotDistinct, _) => Arc::new(compare::not_distinct(&args[0], &args[1])?),
-        (Op::Like(pattern), _) => Arc::new(pattern.test(args[0].as_string())),
+        (Op::Like(pattern), _) => {
+            let matched = pattern.test(&PackedStrings::of(args[0].as_string()), &Selection::all(0..len));
+            Arc::new(BooleanArray::new(matched, args[0].nulls().cloned()))
+        }
         (Op::Cast, data_type) => cast::cast(&args[0], data_type)?,
         (Op::Lower, _) => strings::map(&args[0], str::to_lowercase),
         (Op::Upper, _) => strings::map(&args[0], str::to_uppercase),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{AsArray, StructArray};
 use arrow::datatypes::{DataType, Int64Type};
 use foldhash::HashMap;
-use icesift_error::{Context, MAX_DECODED_BYTES, Result, bail, ensure, error};
+use icesift_error::{Context, MAX_DECODED_BYTES, Result, bail, ensure};
 use icesift_expr::{Expr, Field, Scalar};
 use icesift_parquet::{Binding, ParquetFile};
 use icesift_table::{
@@ -58,11 +58,13 @@ impl DeletedPositions {
                 lists.push((sequence_number, RoaringTreemap::new()));
             }
             let (_, deleted) = lists.last_mut().expect("just pushed");
-            for &position in &positions[start..end] {
-                deleted.insert(
-                    position.try_into().map_err(|_| error!(Corrupt, "it deletes the row at position {position}"))?,
-                );
+            let run = &positions[start..end];
+            if let Some(position) = run.iter().find(|position| **position < 0) {
+                bail!(Corrupt, "it deletes the row at position {position}");
             }
+            // Writers should sort them, and sorted positions go in much faster.
+            let run = run.iter().map(|position| *position as u64);
+            *deleted |= RoaringTreemap::from_sorted_iter(run.clone()).unwrap_or_else(|_| run.collect());
             start = end;
         }
         Ok(())

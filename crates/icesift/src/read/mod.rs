@@ -11,6 +11,7 @@ pub(crate) use binding::FileBinding;
 pub(crate) use data_file::DataFile;
 use icesift_error::{Context, Result, ensure};
 use icesift_parquet::Footer;
+use icesift_storage::Storage;
 use icesift_table::FileFormat;
 
 use crate::deletes::{DeleteRegistry, TaskDeletes};
@@ -69,22 +70,16 @@ fn row_group_jobs(
         file.load_deletes(&deletes, &|| outlet.check_wanted())?;
     }
     let file = Arc::new(file);
-    let job = |group| {
-        let file = file.clone();
-        Job::new(move |outlet| {
-            without_panic(|| row_group::read(&file, group, outlet))
-                .context(|| format!("data file {}", file.task.path))?;
-            Ok(Vec::new())
-        })
-    };
-    Ok(groups.into_iter().map(job).collect())
+    Ok(groups.into_iter().map(|group| row_group::job(file.clone(), group)).collect())
 }
 
 pub(crate) fn read_footer(run: &Run, path: &str) -> Result<Arc<Footer>> {
-    run.tally.footers.time(|| {
-        let source = run.storage.open(path)?;
-        without_panic(|| Footer::read(source)).map(Arc::new).context(|| path.to_owned())
-    })
+    run.tally.footers.time(|| open_footer(&run.storage, path)).map(Arc::new)
+}
+
+pub(crate) fn open_footer(storage: &Storage, path: &str) -> Result<Footer> {
+    let source = storage.open(path)?;
+    without_panic(|| Footer::read(source)).context(|| path.to_owned())
 }
 
 pub(crate) fn check_readable(path: &str, format: FileFormat, is_encrypted: bool) -> Result<()> {

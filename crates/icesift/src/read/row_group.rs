@@ -1,18 +1,24 @@
 //! Drives one row group: its indexes, then window by window its deletes, its filter and its projection.
 
+use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
-use arrow::array::{AsArray, BooleanBufferBuilder};
-use icesift_error::Result;
+use arrow::array::{AsArray, BooleanBufferBuilder, RecordBatch};
+use icesift_error::{Context, Result};
 use icesift_expr::{Expr, Selection};
 use icesift_layout::{Lazy, Plan, optimize};
+use icesift_parquet::RowGroup;
 
 use super::{Batches, DataFile};
 use crate::deletes::DeletedKeys;
+use crate::pipeline::{Job, without_panic};
 use crate::run::Stopwatch;
 
 /// Enough rows to spread a window's fixed costs, and few enough for their codes and masks to stay in cache.
 const WINDOW_ROWS: usize = 64 << 10;
+/// Each thread decompresses the pages at the border, which is not worth it for less.
+const MIN_WINDOWS_TO_SHARE: usize = 3;
 
 /// A step that rows go through. Its plan is optimized, and so its columns are fetched, when the first row gets there.
 struct Stage<'a> {
@@ -34,20 +40,45 @@ struct Reader<'a> {
     rows_left: u64,
 }
 
-pub(super) fn read(file: &DataFile, index: usize, outlet: &Batches<'_>) -> Result<()> {
-    let (group, tally) = (file.parquet.row_group(index), &file.run.tally);
-    let (filter, stretches) = tally.indexes.time(|| group.consult_indexes(&file.filter))?;
-    tally.row_groups_read.add(usize::from(!stretches.is_empty()));
-    let stages = stages(file, &group.layout(&filter), &filter);
-    let mut reader = Reader { file, outlet, rows_left: file.run.scan.settings.limit.unwrap_or(u64::MAX) };
-    for stretch in stretches {
-        for start in stretch.clone().step_by(WINDOW_ROWS) {
-            let window = start..stretch.end.min(start + WINDOW_ROWS);
-            reader.drive(&stages, &live_rows(file, group.positions().start, window))?;
-            if reader.rows_left == 0 {
-                return Ok(());
-            }
+pub(super) fn job(file: Arc<DataFile>, index: usize) -> Job<RecordBatch> {
+    job_in(file, move |file, outlet| {
+        let (group, tally) = (file.parquet.row_group(index), &file.run.tally);
+        let (filter, stretches) = tally.indexes.time(|| group.consult_indexes(&file.filter))?;
+        tally.row_groups_read.add(usize::from(!stretches.is_empty()));
+        let windows = |rows: Range<usize>| {
+            rows.clone().step_by(WINDOW_ROWS).map(move |start| start..rows.end.min(start + WINDOW_ROWS))
+        };
+        read(file, &group, &filter, stretches.into_iter().flat_map(windows).collect(), outlet)
+    })
+}
+
+fn job_in(
+    file: Arc<DataFile>,
+    work: impl FnOnce(&Arc<DataFile>, &Batches<'_>) -> Result<()> + Send + 'static,
+) -> Job<RecordBatch> {
+    Job::new(move |outlet| {
+        without_panic(|| work(&file, outlet)).context(|| format!("data file {}", file.task.path))?;
+        Ok(Vec::new())
+    })
+}
+
+fn read(
+    file: &Arc<DataFile>,
+    group: &RowGroup,
+    filter: &Expr,
+    mut windows: VecDeque<Range<usize>>,
+    outlet: &Batches<'_>,
+) -> Result<()> {
+    let stages = stages(file, &group.layout(filter), filter);
+    let limit = file.run.scan.settings.limit;
+    let mut reader = Reader { file, outlet, rows_left: limit.unwrap_or(u64::MAX) };
+    while let Some(window) = windows.pop_front().filter(|_| reader.rows_left > 0) {
+        // So that neither one large row group nor the last one keeps a single thread busy.
+        if windows.len() >= MIN_WINDOWS_TO_SHARE && limit.is_none() && outlet.has_idle_thread() {
+            let (reopen, filter, later) = (group.reopener(), filter.clone(), windows.split_off(windows.len() / 2));
+            outlet.hand_over(job_in(file.clone(), move |file, outlet| read(file, &reopen(), &filter, later, outlet)));
         }
+        reader.drive(&stages, &live_rows(file, group.positions().start, window))?;
     }
     Ok(())
 }

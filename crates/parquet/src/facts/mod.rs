@@ -1,6 +1,7 @@
 //! What a file knows about its rows without decoding them, as facts for the one `residual`.
 
 mod bloom;
+mod dictionary;
 mod page_index;
 mod statistics;
 
@@ -19,7 +20,7 @@ use crate::columns::{FileColumn, Origin};
 #[derive(Default)]
 pub(crate) struct ChunkFacts {
     summaries: HashMap<i32, Summary>,
-    sieves: HashMap<i32, Box<dyn Sieve>>,
+    sieve: Option<(i32, Box<dyn Sieve>)>,
 }
 
 impl ChunkFacts {
@@ -32,11 +33,37 @@ impl ChunkFacts {
         let summaries = filter.columns().into_iter().filter_map(|column| Some((column.id, summary(column.id)?)));
         Self { summaries: summaries.collect(), ..Self::default() }
     }
+
+    /// Cuts the filter down by a sieve for each of its columns, smallest first, until it is decided.
+    fn sift(
+        &mut self,
+        group: &RowGroup,
+        mut filter: Expr,
+        what: &str,
+        read: impl Fn(&Expr, &FileColumn, Decoder<'_>) -> Result<Option<Box<dyn Sieve>>>,
+    ) -> Result<Expr> {
+        let mut columns = stored_columns(group, &filter);
+        columns.sort_by_key(|(_, decoder)| decoder.chunk.compressed_size());
+        for (column, decoder) in columns {
+            if filter.as_truth().is_some() {
+                break;
+            }
+            if let Some(sieve) =
+                read(&filter, column, decoder).context(|| format!("the {what} of column {}", column.name))?
+            {
+                // One at a time, since a list of values is gone through whenever it is asked.
+                self.sieve = Some((column.field.id, sieve));
+                filter = residual(&filter, self);
+                self.sieve = None;
+            }
+        }
+        Ok(filter)
+    }
 }
 
 impl Facts for ChunkFacts {
     fn may(&self, column: &Column) -> Option<May<'_>> {
-        let sieve = self.sieves.get(&column.id).map(|sieve| &**sieve);
+        let sieve = self.sieve.as_ref().filter(|(id, _)| *id == column.id).map(|(_, sieve)| &**sieve);
         Some(May { sieve, ..self.summaries.get(&column.id)?.may() })
     }
 }
@@ -44,17 +71,16 @@ impl Facts for ChunkFacts {
 /// From the cheapest index to the dearest, each under what those before it left of the filter.
 pub(crate) fn consult_indexes(group: &RowGroup, filter: &Expr) -> Result<(Expr, Vec<Range<usize>>)> {
     let mut facts = ChunkFacts::from_footer(group, filter);
-    let mut filter = residual(filter, &facts);
-    for (column, decoder) in stored_columns(group, &filter) {
-        if bloom::could_help(&filter, column.field.id) {
-            let sieve =
-                bloom::read(group, decoder).context(|| format!("the bloom filter of column {}", column.name))?;
-            facts.sieves.extend(sieve.map(|sieve| (column.field.id, sieve)));
-            filter = residual(&filter, &facts);
-        }
-    }
+    let filter = residual(filter, &facts);
+    let filter = facts.sift(group, filter, "bloom filter", |filter, column, decoder| {
+        if bloom::could_help(filter, column.field.id) { bloom::read(group, decoder) } else { Ok(None) }
+    })?;
     let stretches = page_index::candidate_rows(group, &filter, &facts)?;
-    Ok((if stretches.is_empty() { Expr::constant(false) } else { filter }, stretches))
+    let filter = if stretches.is_empty() { Expr::constant(false) } else { filter };
+    let filter =
+        facts.sift(group, filter, "dictionary", |_, column, decoder| dictionary::read(group, column, decoder))?;
+    let stretches = if filter.is_false() { Vec::new() } else { stretches };
+    Ok((filter, stretches))
 }
 
 /// The filter's columns that have a chunk.

@@ -60,6 +60,7 @@ pub(super) struct Recorded<'a> {
 /// Reads the statistics of one flat column chunk.
 #[derive(Clone, Copy)]
 pub(super) struct Decoder<'a> {
+    pub leaf: usize,
     pub chunk: &'a ColumnChunkMetaData,
     pub stored: &'a DataType,
     pub promotion: Promotion,
@@ -74,7 +75,7 @@ impl<'a> Decoder<'a> {
         let (file, leaf) = (group.file.footer.metadata.file_metadata(), stored.leaves.start);
         let order = file.column_orders().and_then(|orders| orders.get(leaf).copied()).unwrap_or(ColumnOrder::UNDEFINED);
         let writer = file.created_by().unwrap_or_default();
-        Some(Self { chunk: group.metadata().column(leaf), stored: stored.data_type(), promotion, order, writer })
+        Some(Self { leaf, chunk: group.metadata().column(leaf), stored: stored.data_type(), promotion, order, writer })
     }
 
     pub fn chunk_summary(&self, rows: usize) -> Summary {

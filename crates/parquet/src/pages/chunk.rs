@@ -1,9 +1,10 @@
 //! Where a column chunk's pages are, found by walking their headers. No page is fetched until it is wanted.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
+use arrow::array::ArrayRef;
 use bytes::Bytes;
 use icesift_error::{Result, bail, ensure};
 use parquet::basic::{CompressionCodec, Encoding};
@@ -24,6 +25,7 @@ const MAX_HEADER_BYTES: u64 = 64 << 20;
 pub(crate) struct ColumnChunk {
     pub column: ColumnDescPtr,
     pub dictionary: Option<PageEntry>,
+    pub(super) decoded_dictionary: OnceLock<Result<ArrayRef>>,
     /// The data pages that aren't empty.
     pub pages: Vec<PageEntry>,
     codec: CompressionCodec,
@@ -64,7 +66,15 @@ impl ColumnChunk {
             if len <= WHOLE_CHUNK_BYTES { bytes.holding(start..start.saturating_add(len))? } else { bytes.clone() };
 
         let (codec, counts) = (metadata.compression_codec(), file.counts.clone());
-        let mut chunk = Self { column, dictionary: None, pages: Vec::new(), codec, bytes, counts };
+        let mut chunk = Self {
+            column,
+            dictionary: None,
+            decoded_dictionary: OnceLock::new(),
+            pages: Vec::new(),
+            codec,
+            bytes,
+            counts,
+        };
         chunk.find_pages(start, levels as usize)?;
         chunk.counts.total.fetch_add(chunk.pages.len() as u64, Ordering::Relaxed);
         Ok(Arc::new(chunk))

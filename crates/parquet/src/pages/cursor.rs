@@ -1,6 +1,6 @@
 //! Keeps a reader's place in a flat column: the decompressed pages of the current window.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,7 +18,6 @@ pub(crate) struct PageCursor {
     pub chunk: Arc<ColumnChunk>,
     /// By the row after their last.
     pages: RefCell<BTreeMap<usize, Rc<DataPage>>>,
-    dictionary: OnceCell<Result<ArrayRef>>,
 }
 
 /// Some of a page's values.
@@ -29,7 +28,7 @@ pub(crate) struct Piece {
 
 impl PageCursor {
     pub fn new(chunk: Arc<ColumnChunk>) -> Self {
-        Self { chunk, pages: RefCell::default(), dictionary: OnceCell::new() }
+        Self { chunk, pages: RefCell::default() }
     }
 
     pub fn can_decode_levels(&self) -> bool {
@@ -51,7 +50,7 @@ impl PageCursor {
             let page = DataPage::read(&self.chunk, entry)?;
             decode(Piece { values: Selection::all(0..page.count), page: Rc::new(page) })
         };
-        self.dictionary.get_or_init(read).clone()
+        self.chunk.decoded_dictionary.get_or_init(read).clone()
     }
 
     /// The values of the selected rows, page by page, and which of those rows are null.

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 
 use arrow::buffer::BooleanBuffer;
 use bytes::Bytes;
-use icesift_error::{Result, bail, error};
+use icesift_error::{Result, bail};
+use icesift_expr::PackedStrings;
 
 use super::codes::Codes;
 use super::header::Version;
@@ -21,7 +22,7 @@ pub(crate) struct DataPage {
     pub count: usize,
     dictionary_len: usize,
     codes: OnceCell<Result<Codes>>,
-    starts: OnceCell<Result<Vec<u32>>>,
+    starts: OnceCell<Option<Vec<i32>>>,
 }
 
 impl DataPage {
@@ -55,21 +56,22 @@ impl DataPage {
             .map_err(Clone::clone)
     }
 
-    /// For plain byte arrays: where each value's length prefix starts, and then where the last value ends.
-    pub fn starts(&self) -> Result<&[u32]> {
+    /// The values of a page of plain byte arrays, each of which follows its length.
+    pub fn strings(&self) -> Result<PackedStrings<'_>> {
         let find = || {
             let bytes = &self.bytes[..];
             let mut starts = vec![0; self.count.min(bytes.len() / 4) + 1];
             let mut end = 0;
             for start in &mut starts[1..] {
                 end += 4 + u32::from_le_bytes(*bytes.get(end..)?.first_chunk()?) as usize;
-                *start = end as u32;
+                *start = end as i32;
             }
             (starts.len() == self.count + 1 && end <= bytes.len()).then_some(starts)
         };
-        let starts =
-            self.starts.get_or_init(|| find().ok_or_else(|| error!(Corrupt, "a page ends before its values do")));
-        starts.as_deref().map_err(Clone::clone)
+        match self.starts.get_or_init(find) {
+            Some(starts) => Ok(PackedStrings { bytes: &self.bytes, starts, gap: 4 }),
+            None => bail!(Corrupt, "a page ends before its values do"),
+        }
     }
 }
 

@@ -1,11 +1,11 @@
-//! Page headers, in Thrift's compact protocol.
+//! Page headers.
 //!
 //! The `parquet` crate shows a page's encoding only after decompressing it, and a layout plan needs it before.
 
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure, error};
 use parquet::basic::Encoding;
 
-const MAX_THRIFT_DEPTH: usize = 16;
+use crate::thrift::{STRUCT, Stop, Thrift};
 
 #[derive(Clone, Debug)]
 pub(crate) struct PageHeader {
@@ -48,14 +48,16 @@ impl PageHeader {
     /// `None` if `bytes` end before the header does.
     pub fn parse(bytes: &[u8]) -> Result<Option<Self>> {
         let mut thrift = Thrift { rest: bytes };
-        let mut inner = [Integers::default(); 9];
-        let outer = match thrift
-            .structure(0, &mut |id, fields| inner.get_mut(id).into_iter().for_each(|slot| *slot = fields))
-        {
-            Ok(outer) => outer,
+        let (mut outer, mut inner) = (Integers::default(), [Integers::default(); 9]);
+        let parsed = thrift.fields(|thrift, id, kind| match inner.get_mut(id).filter(|_| kind == STRUCT) {
+            Some(inner) => thrift.fields(|thrift, id, kind| inner.read(thrift, id, kind)).map(|()| true),
+            None => outer.read(thrift, id, kind),
+        });
+        match parsed {
+            Ok(()) => {}
             Err(Stop::CutShort) => return Ok(None),
             Err(Stop::Malformed) => bail!(Corrupt, "a page header is malformed"),
-        };
+        }
         let contents = |fields: &Integers, encoding, version| {
             Ok::<_, icesift_error::Error>(Contents {
                 count: fields.count(1)?,
@@ -85,7 +87,9 @@ impl PageHeader {
 /// The length of the bloom filter that starts here, with its header.
 pub(crate) fn bloom_filter_len(bytes: &[u8]) -> Option<u64> {
     let mut thrift = Thrift { rest: bytes };
-    let bitset_len = thrift.structure(0, &mut |_, _| ()).ok()?.count(1).ok()?;
+    let mut header = Integers::default();
+    thrift.fields(|thrift, id, kind| header.read(thrift, id, kind)).ok()?;
+    let bitset_len = header.count(1).ok()?;
     Some((bytes.len() - thrift.rest.len()) as u64 + u64::from(bitset_len))
 }
 
@@ -94,6 +98,12 @@ pub(crate) fn bloom_filter_len(bytes: &[u8]) -> Option<u64> {
 struct Integers([Option<i64>; 8]);
 
 impl Integers {
+    fn read(&mut self, thrift: &mut Thrift<'_>, id: usize, kind: u8) -> Result<bool, Stop> {
+        let value = thrift.integer(kind)?;
+        self.0.get_mut(id).into_iter().for_each(|slot| *slot = value);
+        Ok(value.is_some())
+    }
+
     fn count(&self, id: usize) -> Result<u32> {
         let value = self.0[id].and_then(|value| i32::try_from(value).ok()?.try_into().ok());
         value.ok_or_else(|| error!(Corrupt, "a page header lacks a count, or has a negative one"))
@@ -104,90 +114,4 @@ impl Integers {
         let known = Encoding::VARIANTS.iter().find(|encoding| **encoding as u32 == number);
         known.copied().ok_or_else(|| error!(Unsupported, "Parquet encoding {number} is not supported"))
     }
-}
-
-enum Stop {
-    CutShort,
-    Malformed,
-}
-
-struct Thrift<'a> {
-    rest: &'a [u8],
-}
-
-impl Thrift<'_> {
-    fn structure(&mut self, depth: usize, on_struct: &mut dyn FnMut(usize, Integers)) -> Result<Integers, Stop> {
-        let mut integers = Integers::default();
-        let mut id = 0_usize;
-        loop {
-            let (delta, kind) = self.nibbles()?;
-            if kind == 0 {
-                return Ok(integers);
-            }
-            id = if delta == 0 { self.signed()? as usize } else { id.saturating_add(delta.into()) };
-            let value = match kind {
-                1 | 2 => Some((kind == 1).into()),
-                4..=6 => Some(self.signed()?),
-                12 if depth == 0 => {
-                    self.structure(1, &mut |_, _| ()).map(|fields| on_struct(id, fields)).map(|()| None)?
-                }
-                _ => self.skip(kind, depth).map(|()| None)?,
-            };
-            integers.0.get_mut(id).into_iter().for_each(|slot| *slot = value);
-        }
-    }
-
-    /// Every value takes at least a byte, so no count can keep this going for longer than the input.
-    fn skip(&mut self, kind: u8, depth: usize) -> Result<(), Stop> {
-        match kind {
-            _ if depth > MAX_THRIFT_DEPTH => Err(Stop::Malformed),
-            1..=3 => self.advance(1),
-            4..=6 => self.unsigned().map(drop),
-            7 => self.advance(8),
-            8 => self.unsigned().and_then(|len| self.advance(len)),
-            9 | 10 => {
-                let (len, element) = self.nibbles()?;
-                let len = if len == 15 { self.unsigned()? } else { len.into() };
-                (0..len).try_for_each(|_| self.skip(element, depth + 1))
-            }
-            11 => {
-                let len = self.unsigned()?;
-                let (key, value) = if len == 0 { (0, 0) } else { self.nibbles()? };
-                (0..len).try_for_each(|_| self.skip(key, depth + 1).and_then(|()| self.skip(value, depth + 1)))
-            }
-            12 => self.structure(depth + 1, &mut |_, _| ()).map(drop),
-            13 => self.advance(16),
-            _ => Err(Stop::Malformed),
-        }
-    }
-
-    fn advance(&mut self, len: u64) -> Result<(), Stop> {
-        self.rest.split_off(..len as usize).map(drop).ok_or(Stop::CutShort)
-    }
-
-    fn nibbles(&mut self) -> Result<(u8, u8), Stop> {
-        self.rest.split_off_first().map(|byte| (byte >> 4, byte & 15)).ok_or(Stop::CutShort)
-    }
-
-    fn unsigned(&mut self) -> Result<u64, Stop> {
-        varint(&mut self.rest).ok_or(if self.rest.is_empty() { Stop::CutShort } else { Stop::Malformed })
-    }
-
-    fn signed(&mut self) -> Result<i64, Stop> {
-        self.unsigned().map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
-    }
-}
-
-/// Takes a ULEB128 number off the front.
-#[inline]
-pub(super) fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for shift in (0..64).step_by(7) {
-        let byte = bytes.split_off_first()?;
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte & 0x80 == 0 {
-            return Some(value);
-        }
-    }
-    None
 }

@@ -8,8 +8,8 @@ use bytes::Bytes;
 use icesift_error::{Result, ensure, error};
 use icesift_expr::bits;
 
-use super::header::varint;
 use super::simd::{unpack, unpack_one};
+use crate::thrift::varint;
 
 pub(crate) struct Hybrid {
     bytes: Bytes,

@@ -6,19 +6,17 @@ use arrow::array::{
     Array, ArrayRef, AsArray, BinaryArray, BooleanArray, BooleanBufferBuilder, FixedSizeBinaryArray, Float16Array,
     PrimitiveArray, StringArray, new_null_array,
 };
-use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow::datatypes::*;
-use icesift_error::{Result, bail, ensure, error};
-use icesift_expr::bits;
+use icesift_error::{Result, bail, error};
+use icesift_expr::{PackedStrings, Selection, bits};
+use icesift_layout::StringGather;
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::Piece;
 use super::gather::{gather, spread_over};
 use crate::conform::relabel;
-
-/// Short strings are copied as one block of this size, which is far quicker than copying their exact length.
-const BLOCK: usize = 64;
 
 /// An array of type `stored`, with a row for each value of the pieces and each null.
 pub(crate) fn decode(
@@ -105,40 +103,24 @@ impl Values<'_> {
     }
 
     fn byte_arrays(self) -> Result<BinaryArray> {
-        let mut lengths = Vec::with_capacity(self.count);
-        let mut total = 0;
-        for piece in self.pieces {
-            let starts = piece.page.starts()?;
-            for_each_selected(piece, |index| {
-                let len = starts[index + 1] - starts[index] - 4;
-                lengths.push(len as usize);
-                total += len as usize;
-            });
+        let pages =
+            self.pieces.iter().map(|piece| Ok((piece.page.strings()?, &piece.values))).collect::<Result<Vec<_>>>()?;
+        let len = |(strings, rows): &(PackedStrings<'_>, &Selection)| match rows.window() {
+            all if rows.is_all() => {
+                (strings.starts[all.end] - strings.starts[all.start]) as usize - strings.gap * all.len()
+            }
+            _ => rows.rows().map(|row| strings.get(row).len()).sum(),
+        };
+        let mut gather = StringGather::new(self.count, pages.iter().map(len).sum())?;
+        for (strings, rows) in pages {
+            if rows.is_all() {
+                gather.extend::<64>(&strings, rows.window())
+            } else {
+                gather.extend::<64>(&strings, rows.rows())
+            }
         }
-        ensure!(total <= i32::MAX as usize, LimitExceeded, "one batch has more than 2 GiB of strings");
-        let mut data = Vec::with_capacity(total + BLOCK);
-        for piece in self.pieces {
-            let (starts, page) = (piece.page.starts()?, &piece.page.bytes[..]);
-            for_each_selected(piece, |index| {
-                let (start, end) = (starts[index] as usize + 4, starts[index + 1] as usize);
-                match page[start..].first_chunk::<BLOCK>() {
-                    Some(block) if end - start <= BLOCK => {
-                        let len = data.len() + end - start;
-                        data.extend_from_slice(block);
-                        data.truncate(len);
-                    }
-                    _ => data.extend_from_slice(&page[start..end]),
-                }
-            });
-        }
-        let offsets = OffsetBuffer::from_lengths(spread_over(lengths, self.nulls.as_ref()));
-        Ok(BinaryArray::try_new(offsets, Buffer::from_vec(data), self.nulls)?)
+        Ok(gather.finish(self.nulls))
     }
-}
-
-#[inline]
-fn for_each_selected(piece: &Piece, visit: impl FnMut(usize)) {
-    if piece.values.is_all() { piece.values.window().for_each(visit) } else { piece.values.rows().for_each(visit) }
 }
 
 /// A page's values, once it is known that they are all there.

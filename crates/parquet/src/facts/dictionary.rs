@@ -1,0 +1,35 @@
+//! A dictionary that every page uses lists all of its chunk's values.
+
+use arrow::array::{Array, ArrayRef};
+use icesift_error::Result;
+use icesift_expr::{Sieve, Value};
+
+use super::statistics::Decoder;
+use crate::columns::FileColumn;
+use crate::pages::PageEntry;
+use crate::{RowGroup, leaves};
+
+/// A dictionary with a value for every few rows is most of its chunk, so it is left until rows need it.
+const MIN_ROWS_PER_VALUE: usize = 4;
+
+struct Complete(ArrayRef);
+
+pub(super) fn read(group: &RowGroup, column: &FileColumn, decoder: Decoder<'_>) -> Result<Option<Box<dyn Sieve>>> {
+    let cursor = group.cursor(decoder.leaf)?;
+    let chunk = &cursor.chunk;
+    let is_complete = cursor.can_decode_values() && chunk.pages.iter().all(PageEntry::uses_dictionary);
+    if !is_complete || chunk.dictionary_len() * MIN_ROWS_PER_VALUE > group.rows() {
+        return Ok(None);
+    }
+    Ok(Some(Box::new(Complete(leaves::dictionary(&cursor, column)?))))
+}
+
+impl Sieve for Complete {
+    fn may_hold(&self, _: Value<'_>) -> bool {
+        true
+    }
+
+    fn all_values(&self) -> Option<&dyn Array> {
+        Some(&self.0)
+    }
+}
