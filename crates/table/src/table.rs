@@ -66,7 +66,8 @@ impl Table {
     pub fn name_mapping(&self) -> Result<Option<Vec<MappedField>>> {
         let json = self.metadata.properties.get("schema.name-mapping.default");
         let mapping = json.map(|json| MappedField::parse_all(json, 0)).transpose();
-        mapping.context(|| format!("the name mapping of {}", self.metadata_path))
+        let mapping = mapping.context(|| format!("the name mapping of {}", self.metadata_path))?;
+        Ok(mapping.map(|mapping| MappedField::checked(mapping, &self.metadata.schemas)))
     }
 
     /// [`Schema::path_to`] in the newest schema that has the field, so that a dropped one is found too.

@@ -109,3 +109,16 @@ fn a_name_mapping_is_parsed_when_it_is_asked_for() {
     assert_fails(mapping("[{"), Corrupt, &["name mapping"]);
     assert_fails(mapping(&(r#"[{"fields":"#.repeat(200) + "[]" + &"}]".repeat(200))), LimitExceeded, &["name mapping"]);
 }
+
+#[test]
+fn a_name_mapping_that_contradicts_the_schema_gives_way_to_its_names() {
+    let point = r#"{"type": "struct", "fields": [{"id": 3, "name": "x", "required": false, "type": "int"}]}"#;
+    let mut fixture = Fixture::new(&[("point", point), ("n", "int")], &[]);
+    let depth_first = json!([
+        { "field-id": 1, "names": ["point"], "fields": [{ "field-id": 2, "names": ["x"] }] },
+        { "field-id": 3, "names": ["n"] },
+    ]);
+    fixture.metadata["properties"] = json!({ "schema.name-mapping.default": depth_first.to_string() });
+    let mapping = fixture.open().unwrap().name_mapping().unwrap().unwrap();
+    assert_eq!([mapping[0].id, mapping[0].children[0].id, mapping[1].id], [Some(1), Some(3), Some(2)]);
+}
