@@ -4,15 +4,13 @@ use icesift_error::{Result, bail, ensure};
 
 use super::codec::Codec;
 use super::cursor::Cursor;
-use super::program::Program;
-use super::{Datum, Node, Record, schema};
+use super::schema::Compiled;
+use super::{Datum, Node, Record, Schemas};
 
 const MAGIC: &[u8] = b"Obj\x01";
 
 pub(crate) struct Container<'a> {
-    /// The schema of each record.
-    pub root: Node,
-    program: Program,
+    schema: Compiled,
     header: Header<'a>,
     sync: [u8; 16],
     blocks: Cursor<'a>,
@@ -26,7 +24,7 @@ struct Header<'a> {
 }
 
 impl<'a> Container<'a> {
-    pub fn open(file: &'a [u8]) -> Result<Self> {
+    pub fn open(file: &'a [u8], schemas: &Schemas) -> Result<Self> {
         ensure!(!file.is_empty(), Corrupt, "the file is empty");
         ensure!(file.starts_with(MAGIC), Corrupt, "not an Avro file");
         let mut cursor = Cursor::new(file, MAGIC.len());
@@ -42,8 +40,12 @@ impl<'a> Container<'a> {
             }
         }
         let Some(schema) = header.schema else { bail!(Corrupt, "the Avro header has no schema") };
-        let (root, program) = schema::compile(schema)?;
-        Ok(Self { root, program, header, sync: cursor.fixed()?, blocks: cursor })
+        Ok(Self { schema: schemas.compile(schema)?, header, sync: cursor.fixed()?, blocks: cursor })
+    }
+
+    /// The schema of each record.
+    pub fn root(&self) -> &Node {
+        &self.schema.0
     }
 
     /// The partition spec that a manifest's header names.
@@ -53,8 +55,9 @@ impl<'a> Container<'a> {
 
     pub fn for_each(&self, mut visit: impl FnMut(Record<'_>) -> Result<()>) -> Result<()> {
         let mut codec = Codec::named(self.header.codec.unwrap_or(b"null"))?;
+        let (_, program) = &*self.schema;
         let mut buffer = Vec::new();
-        let mut slots = vec![Datum::Null; self.program.slots];
+        let mut slots = vec![Datum::Null; program.slots];
         let mut blocks = self.blocks;
         while !blocks.is_at_end() {
             let (count, compressed) = (blocks.size()?, blocks.bytes()?);
@@ -62,7 +65,7 @@ impl<'a> Container<'a> {
             let block = codec.decompress(compressed, &mut buffer)?;
             let mut cursor = Cursor::new(block, 0);
             for _ in 0..count {
-                self.program.read(&mut cursor, &mut slots)?;
+                program.read(&mut cursor, &mut slots)?;
                 visit(Record { block, slots: &slots })?;
             }
             ensure!(cursor.is_at_end(), Corrupt, "an Avro block holds more than the {count} records that it counts");

@@ -7,6 +7,7 @@ use icesift_error::{Result, bail, ensure, error};
 use serde_json::Value as Json;
 
 use super::program::{Op, Program};
+use crate::sync::Lock;
 
 /// Named types may refer to each other, so a short schema can stand for an endless or enormous one.
 const MAX_DEPTH: usize = 64;
@@ -66,9 +67,22 @@ impl Node {
     }
 }
 
-pub(super) fn compile(schema: &[u8]) -> Result<(Node, Program)> {
-    let json = serde_json::from_slice(schema).map_err(|cause| error!(Corrupt, "bad Avro schema: {cause}"))?;
-    Compiler::default().program(&json, Draft::default(), 0)
+pub(super) type Compiled = Arc<(Node, Program)>;
+
+/// Compiled schemas, by their text. Manifests share a few, and a small manifest costs less than its schema.
+#[derive(Default)]
+pub(crate) struct Schemas(Lock<HashMap<Box<[u8]>, Compiled>>);
+
+impl Schemas {
+    pub(super) fn compile(&self, text: &[u8]) -> Result<Compiled> {
+        if let Some(compiled) = self.0.lock().get(text) {
+            return Ok(compiled.clone());
+        }
+        let json = serde_json::from_slice(text).map_err(|cause| error!(Corrupt, "bad Avro schema: {cause}"))?;
+        let compiled = Arc::new(Compiler::default().program(&json, Draft::default(), 0)?);
+        self.0.lock().insert(text.into(), compiled.clone());
+        Ok(compiled)
+    }
 }
 
 #[derive(Default)]

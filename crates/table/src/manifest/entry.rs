@@ -73,7 +73,7 @@ pub(crate) fn for_each_entry(
     partition_type: &Arc<PartitionType>,
     mut visit: impl FnMut(&Entry<'_>) -> Result<()>,
 ) -> Result<()> {
-    let layout = &Layout::new(&container.root, partition_type)?;
+    let layout = &Layout::new(container.root(), partition_type)?;
     let mut next_row_id = manifest.first_row_id;
     let mut live = 0;
     container.for_each(|record| {

@@ -5,7 +5,7 @@ use icesift_expr::May;
 
 use super::{count, required, text};
 use crate::PartitionColumn;
-use crate::avro::{Array, Container, Record};
+use crate::avro::{Array, Container, Record, Schemas};
 use crate::value::from_bound;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,8 +65,8 @@ impl FieldSummary {
 
 /// Decodes a whole manifest list.
 pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
-    let container = Container::open(file)?;
-    let slot = |id, name| container.root.slot_of(id, name);
+    let container = Container::open(file, &Schemas::default())?;
+    let slot = |id, name| container.root().slot_of(id, name);
     let path = slot(500, "manifest_path");
     let spec_id = slot(502, "partition_spec_id");
     let content = slot(517, "content");
@@ -75,7 +75,7 @@ pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
     let rows = [slot(512, "added_rows_count"), slot(513, "existing_rows_count")];
     let key_metadata = slot(519, "key_metadata");
     let first_row_id = slot(520, "first_row_id");
-    let partitions = container.root.array_of(507, "partitions");
+    let partitions = container.root().array_of(507, "partitions");
 
     let mut manifests = Vec::new();
     container.for_each(|record| {

@@ -12,7 +12,7 @@ use super::evaluator::Evaluator;
 use super::manifests::read_manifests;
 use super::pruner::Pruner;
 use super::{FileTask, PlanCounters, PlanOptions, TermCounters};
-use crate::avro::Container;
+use crate::avro::{Container, Schemas};
 use crate::manifest::{Entry, MetricColumns, for_each_entry};
 use crate::sync::Lock;
 use crate::{DeleteFile, DeleteIndex, Manifest, ManifestContent, PartitionType, Schema, Snapshot, Table};
@@ -27,6 +27,7 @@ pub struct Planner {
     filter: Expr,
     /// In the order of the table's specs. One is built when a manifest first needs it.
     evaluators: Vec<OnceLock<Evaluator>>,
+    avro_schemas: Schemas,
     data_manifests: Vec<Manifest>,
     delete_manifests: Vec<Manifest>,
     /// For the total of bytes, which a manifest that is skipped leaves unknown.
@@ -66,6 +67,7 @@ impl Planner {
             storage,
             schema: schema.clone(),
             filter: residual(&filter, &metric_columns),
+            avro_schemas: Schemas::default(),
             data_manifests: Vec::new(),
             delete_manifests: Vec::new(),
             bytes_in_summary: snapshot.and_then(|snapshot| snapshot.total("total-files-size")).unwrap_or(0),
@@ -205,7 +207,7 @@ impl Planner {
         keep: impl Fn(&mut Pruner<'_>, &Entry<'_>) -> Result<Option<T>>,
     ) -> Result<Vec<T>> {
         let place = || self.describe(manifest);
-        let container = Container::open(file).context(place)?;
+        let container = Container::open(file, &self.avro_schemas).context(place)?;
         let evaluator = self.evaluator(manifest.spec_id.or(container.spec_id()).unwrap_or(0)).context(place)?;
         let mut pruner = Pruner::new(self, evaluator);
         let mut kept = Vec::new();

@@ -54,9 +54,9 @@ fn decode(file: &[u8]) -> Result<Vec<String>> {
             }),
         }
     }
-    let (container, mut out) = (Container::open(file)?, Vec::new());
+    let (container, mut out) = (Container::open(file, &Default::default())?, Vec::new());
     container.for_each(|record| {
-        flatten(record, &container.root, &mut out);
+        flatten(record, container.root(), &mut out);
         Ok(())
     })?;
     Ok(out)

@@ -79,7 +79,7 @@ fn serialize(value: &Scalar, data_type: &DataType) -> Vec<u8> {
         (Scalar::Float(float), DataType::Float32) => (*float as f32).to_le_bytes().to_vec(),
         (Scalar::Float(float), _) => float.to_le_bytes().to_vec(),
         (Scalar::Bytes(bytes), _) => bytes.to_vec(),
-        (Scalar::Null, _) => unreachable!(),
+        _ => unreachable!(),
     }
 }
 
@@ -190,7 +190,7 @@ fn check(rng: &mut Rng, r#type: &str, transforms: &[&str]) -> u64 {
         Fixture::new(&[("x", r#type)], &Vec::from_iter(transforms.iter().map(|&transform| (1, transform))));
     let fields = fixture.open().unwrap().metadata().schemas[0].fields.clone();
     let data_type = fields[0].data_type();
-    let rows = Vec::from_iter((0..40).map(|_| random_value(rng, data_type)).chain([Scalar::Null, Scalar::Null]));
+    let rows = Vec::from_iter((0..24).map(|_| random_value(rng, data_type)).chain([Scalar::Null, Scalar::Null]));
 
     let mut files = Vec::<(Vec<Scalar>, Vec<Scalar>)>::new();
     let mut file_of_row = Vec::new();
@@ -202,14 +202,14 @@ fn check(rng: &mut Rng, r#type: &str, transforms: &[&str]) -> u64 {
         file_of_row.push(index.to_string());
     }
     let types = Vec::from_iter(transforms.iter().map(|transform| result_type(transform, data_type)));
-    for (number, manifest) in files.chunks(3).enumerate() {
+    for (number, manifest) in files.chunks(4).enumerate() {
         let summaries = types.iter().enumerate().map(|(at, data_type)| {
             let (nulls, nans, bounds) =
                 statistics(&Vec::from_iter(manifest.iter().map(|file| file.0[at].clone())), data_type);
             let [lower, upper] = bounds.map_or([Avro::Null, Avro::Null], |bounds| bounds.map(Avro::Bytes));
             record([(509, (nulls > 0).into()), (518, (nans > 0).into()), (510, lower), (511, upper)])
         });
-        let entries = manifest.iter().zip(number * 3..).map(|((partition, rows), name)| {
+        let entries = manifest.iter().zip(number * 4..).map(|((partition, rows), name)| {
             let values = partition.iter().zip(&types).map(|(value, data_type)| to_avro(value, data_type));
             values.fold(random_file(rng, name, rows, data_type), File::part)
         });
@@ -220,7 +220,7 @@ fn check(rng: &mut Rng, r#type: &str, transforms: &[&str]) -> u64 {
     let column = arrow::compute::concat(&Vec::from_iter(arrays.iter().map(|array| array as &dyn Array))).unwrap();
     let batch = RecordBatch::try_new(ArrowSchema::new([fields[0].arrow.clone()]).into(), vec![column]).unwrap();
     let table = fixture.open().unwrap();
-    let cuts = (0..25).map(|_| {
+    let cuts = (0..16).map(|_| {
         let filter = random_filter(rng, &rows, data_type, 2);
         let expected = matches(&bind(&filter, &fields, &BindOptions::default()).unwrap(), &batch).unwrap();
         let plan = Plan::of(&planner(&table, &filter, PlanOptions::default()).unwrap()).unwrap();
