@@ -12,7 +12,7 @@ use super::hybrid::{Hybrid, Run};
 use super::simd::{largest, test_small_codes};
 
 /// With fewer than one row in this many selected, fetching each code beats unpacking them all.
-const SPARSE: usize = 8;
+const SPARSE: usize = 20;
 
 thread_local! {
     static SCRATCH: RefCell<Vec<u32>> = RefCell::default();
