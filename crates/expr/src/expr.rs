@@ -168,7 +168,7 @@ impl Expr {
         Self::new(Op::Arithmetic([Arithmetic::Add].into()), vec![self, addend], DataType::Int64)
     }
 
-    pub(crate) fn is_in(self, set: ValueSet) -> Self {
+    pub(crate) fn in_set(self, set: ValueSet) -> Self {
         if set.null && set.has_all_values(self.data_type().is_floating()) {
             return Self::constant(true);
         }
@@ -176,7 +176,7 @@ impl Expr {
     }
 
     pub fn is_null(self) -> Self {
-        self.is_in(ValueSet::nulls())
+        self.in_set(ValueSet::nulls())
     }
 
     /// The three-valued negation, pushed as far down as it goes.
@@ -190,7 +190,7 @@ impl Expr {
             Op::Not => args[0].clone(),
             Op::And => Self::new(Op::Or, negated_args(), DataType::Boolean),
             Op::Or => Self::new(Op::And, negated_args(), DataType::Boolean),
-            Op::In(set) if !set.null => args[0].clone().is_in(set.others(may_meet_nan)),
+            Op::In(set) if !set.null => args[0].clone().in_set(set.others(may_meet_nan)),
             Op::Compare(comparison) if let Some(opposite) = comparison.opposite(may_meet_nan) => {
                 Self::new(Op::Compare(opposite), args.to_vec(), DataType::Boolean)
             }

@@ -8,7 +8,7 @@ use crate::{Expr, Op, Scalar, ValueSet};
 impl Expr {
     /// This boolean as a filter: flat, with a value set for every leaf that has one.
     pub fn to_filter(&self) -> Self {
-        let truth = |column: &Expr, truth| column.clone().is_in(ValueSet::points([Scalar::Int(truth)]));
+        let truth = |column: &Expr, truth| column.clone().in_set(ValueSet::points([Scalar::Int(truth)]));
         match (self.op(), self.args()) {
             (op @ (Op::And | Op::Or), terms) => junction(op, terms.iter().map(Self::to_filter).collect()),
             (Op::Literal(_), _) => Self::constant(self.is_true()),
@@ -16,7 +16,7 @@ impl Expr {
             (Op::In(set), _) if !set.null && set.has_no_values() => Self::constant(false),
             (Op::Not, [inner]) => match (inner.op(), inner.args()) {
                 (Op::Column(_), _) => truth(inner, 0),
-                (Op::In(set), [input]) => input.clone().is_in(set.others(input.data_type().is_floating())).to_filter(),
+                (Op::In(set), [input]) => input.clone().in_set(set.others(input.data_type().is_floating())).to_filter(),
                 _ => self.clone(),
             },
             _ => self.clone(),
@@ -37,7 +37,7 @@ impl Expr {
         let terms = if matches!(self.op(), Op::Or) { self.args() } else { std::slice::from_ref(self) };
         let strict_part = |term: &Expr| match (term.op(), term.args()) {
             (Op::In(set), [input]) if set.null && input.as_column().is_some() => {
-                input.clone().is_in(set.with_null(false))
+                input.clone().in_set(set.with_null(false))
             }
             _ => term.clone(),
         };
@@ -98,7 +98,7 @@ fn merge_sets(op: &Op, terms: &[Expr]) -> Vec<Expr> {
         Some(if sets.len() == 1 {
             term.clone()
         } else {
-            input.clone().is_in(ValueSet::held_by(&sets, quorum)).to_filter()
+            input.clone().in_set(ValueSet::held_by(&sets, quorum)).to_filter()
         })
     });
     merged.collect()

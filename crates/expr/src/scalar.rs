@@ -70,6 +70,11 @@ pub(crate) fn float_key(float: f64) -> i64 {
     ((bits & i64::MAX) ^ sign) - sign
 }
 
+/// The float with this key.
+pub(crate) fn float_at(key: i64) -> f64 {
+    f64::from_bits(key.unsigned_abs()).copysign(key as f64)
+}
+
 fn identity_bits(float: f64) -> u64 {
     if float.is_nan() { f64::NAN } else { float }.to_bits()
 }

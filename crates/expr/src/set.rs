@@ -161,7 +161,11 @@ impl ValueSet {
         let nan = may.nan && type_has_nan;
         let mut some_inside = (may.null && self.null) || (nan && self.nan);
         let mut some_outside = (may.null && !self.null) || (nan && !self.nan);
-        if let Some((lower, upper)) = may.range {
+        if let Some(values) = may.sieve.and_then(Sieve::all_values) {
+            let inside = crate::eval::contains(self, values).count_set_bits();
+            (some_inside, some_outside) =
+                (may.null && self.null || inside > 0, may.null && !self.null || inside < values.len());
+        } else if let Some((lower, upper)) = may.range {
             let first = match edge(lower, false) {
                 Some(lower) => self.cuts.partition_point(|cut| cut.position() <= lower),
                 None => 0,
@@ -200,7 +204,11 @@ fn passes(range: (Option<&Cut>, Option<&Cut>), sieve: &dyn Sieve) -> bool {
         (Scalar::Int(_), Key::Int(start), Key::Int(end)) if end.saturating_sub(start) <= MAX_SIEVED_RANGE => {
             (start..end).any(|int| sieve.may_hold(Value::Int(int)))
         }
-        _ => start.point_until(end).is_none_or(|point| sieve.may_hold(point)),
+        _ => match start.point_until(end) {
+            // The two zeros are one point, but hash differently.
+            Some(Value::Float(0.0)) => sieve.may_hold(Value::Float(0.0)) || sieve.may_hold(Value::Float(-0.0)),
+            point => point.is_none_or(|point| sieve.may_hold(point)),
+        },
     }
 }
 

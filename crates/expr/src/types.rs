@@ -122,17 +122,21 @@ pub(crate) fn arithmetic_type(op: Arithmetic, a: &DataType, b: &DataType) -> Opt
 
 /// Whether some value of `from` has no counterpart in `to`.
 pub(crate) fn cast_can_fail(from: &DataType, to: &DataType) -> bool {
+    let declared = |data_type: &DataType| match data_type {
+        DataType::Decimal128(digits, _) => 1 - 10_i128.pow((*digits).into())..=10_i128.pow((*digits).into()) - 1,
+        other => domain(other),
+    };
     let widens = || {
-        let (from_domain, to_domain) = (domain(from), domain(to));
-        rescale_factor(from, to) == Some(1)
-            && !matches!(to, DataType::Decimal128(..))
-            && to_domain.start() <= from_domain.start()
-            && from_domain.end() <= to_domain.end()
+        let (from_domain, factor) = (declared(from), rescale_factor(from, to));
+        let fits =
+            |end: &i128| factor.and_then(|by| end.checked_mul(by)).is_some_and(|end| declared(to).contains(&end));
+        fits(from_domain.start()) && fits(from_domain.end())
     };
     let always_works = match (family(from), family(to)) {
         (Family::Number | Family::Boolean, Family::Text) => true,
         (Family::Number, Family::Number) => to.is_floating() || widens(),
         (Family::Instant, Family::Instant) => widens(),
+        (Family::Text | Family::Binary, _) => *to == DataType::Binary,
         _ => false,
     };
     !(from == to || from.is_null() || always_works)

@@ -89,7 +89,7 @@ impl Plan {
 
     /// Splits a selection into windows that each decode to about `budget` bytes at most, or hold a single row.
     pub fn windows(&self, rows: &Selection, budget: usize) -> Result<Vec<Selection>> {
-        let pieces = if rows.count() > 1 { self.weigh(rows, budget)?.div_ceil(budget) } else { 1 };
+        let pieces = if rows.count() > 1 { self.weigh(rows, budget)?.div_ceil(budget.max(1)) } else { 1 };
         if pieces <= 1 {
             return Ok(rows.pieces(rows.count()));
         }

@@ -76,6 +76,16 @@ impl Operand {
             Term::Typed(_) => None,
         }
     }
+
+    /// In a comparison, the side that is less firm is read in the other's type.
+    fn firmness(&self) -> u8 {
+        match &self.term {
+            Term::Literal(Literal::Text(_)) => 0,
+            Term::Literal(_) => 1,
+            Term::Typed(_) if self.constant().is_some() => 2,
+            Term::Typed(_) => 3,
+        }
+    }
 }
 
 impl Binder<'_> {

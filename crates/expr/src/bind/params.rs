@@ -1,7 +1,7 @@
 //! The values of `:named` parameters.
 
 use arrow::array::{Array, ArrayRef};
-use arrow::compute::cast;
+use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, TimeUnit};
 
 use super::literal::Literal;
@@ -18,7 +18,9 @@ pub enum Param {
 
 /// The rows of an array as literals, or `None` if its type has none.
 pub(super) fn literals(array: &dyn Array) -> Option<Vec<Literal>> {
-    let array = cast(array, &plain_type(array.data_type())).ok()?;
+    // By default, a value that doesn't fit would turn into a null.
+    let strictly = CastOptions { safe: false, ..CastOptions::default() };
+    let array = cast_with_options(array, &plain_type(array.data_type()), &strictly).ok()?;
     (0..array.len()).map(|row| Some(Literal::from_scalar(&scalar_at(&array, row)?, array.data_type()))).collect()
 }
 

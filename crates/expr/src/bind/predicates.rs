@@ -26,18 +26,14 @@ impl Binder<'_> {
     fn compare(&self, comparison: Comparison, left: &Operand, right: &Operand) -> Result<Expr> {
         match (left.constant(), right.constant()) {
             (Some(Literal::Null), _) | (_, Some(Literal::Null)) => Ok(unknown()),
-            // Of two constants, text is the one that can be read as the other's type.
-            (Some(_), None)
-            | (Some(Literal::Text(_)), Some(Literal::Instant(_) | Literal::TimeOfDay(_) | Literal::Number(_))) => {
-                self.compare(comparison.mirrored(), right, left)
-            }
+            _ if left.firmness() < right.firmness() => self.compare(comparison.mirrored(), right, left),
             (_, Some(literal)) => {
                 let input = self.typed(left, None)?;
                 let place = literal.place(input.data_type()).ok_or_else(|| self.mismatch(left, right))?;
                 let set = place.into_set(comparison, input.data_type());
-                self.simplified(input.is_in(set), &left.span)
+                self.simplified(input.in_set(set), &left.span)
             }
-            (None, None) => self.compare_rows(Op::Compare(comparison), left, right),
+            (_, None) => self.compare_rows(Op::Compare(comparison), left, right),
         }
     }
 
@@ -53,7 +49,9 @@ impl Binder<'_> {
     pub(super) fn not_distinct(&self, [left, right]: &[Ast; 2]) -> Result<Expr> {
         let (left, right) = (self.operand(left)?, self.operand(right)?);
         let (input, other) = match (left.constant(), right.constant()) {
-            (Some(Literal::Null), _) | (Some(_), None) => (right, left),
+            (_, Some(Literal::Null)) => (left, right),
+            (Some(Literal::Null), _) => (right, left),
+            _ if left.firmness() < right.firmness() => (right, left),
             _ => (left, right),
         };
         match other.constant() {
@@ -63,7 +61,7 @@ impl Binder<'_> {
                 let value = self.typed(&input, None)?;
                 let place = literal.place(value.data_type()).ok_or_else(|| self.mismatch(&input, &other))?;
                 let distinct = place.into_set(Comparison::NotEqual, value.data_type()).with_null(true);
-                Ok(value.is_in(distinct).negated())
+                Ok(value.in_set(distinct).negated())
             }
         }
     }
@@ -72,19 +70,24 @@ impl Binder<'_> {
         let input = self.operand(input)?;
         let from = self.compare(Comparison::GreaterOrEqual, &input, &self.operand(lower)?)?;
         let until = self.compare(Comparison::LessOrEqual, &input, &self.operand(upper)?)?;
-        Ok(join(&Op::And, vec![from, until]))
+        Ok(match (from.op(), until.op()) {
+            // Neither set admits null, so their intersection is unknown exactly where the `AND` would be.
+            (Op::In(lower), Op::In(upper)) if from.args() == until.args() => {
+                from.args()[0].clone().in_set(ValueSet::held_by(&[lower, upper], 2))
+            }
+            _ => join(&Op::And, vec![from, until]),
+        })
     }
 
     /// An `OR` of equalities, with all the constants in one set.
     pub(super) fn in_list(&self, input: &Ast, list: &[Ast]) -> Result<Expr> {
         let input = self.operand(input)?;
         let column = input.constant().is_none().then(|| self.typed(&input, None)).transpose()?;
-        let (mut points, mut others) = (Vec::new(), Vec::new());
+        let (mut places, mut others) = (Vec::new(), Vec::new());
         let mut add = |item: Operand| -> Result<()> {
             match (&column, item.constant()) {
                 (Some(column), Some(literal)) if !matches!(literal, Literal::Null) => {
-                    let place = literal.place(column.data_type()).ok_or_else(|| self.mismatch(&input, &item))?;
-                    points.extend(if let Place::At(value) = place { Some(value) } else { None });
+                    places.push(literal.place(column.data_type()).ok_or_else(|| self.mismatch(&input, &item))?);
                 }
                 _ => others.push(self.compare(Comparison::Equal, &input, &item)?),
             }
@@ -99,7 +102,11 @@ impl Binder<'_> {
                 add(self.operand(item)?)?;
             }
         }
-        let set = column.map(|column| column.is_in(ValueSet::points(points)));
+        // A set is unknown for null even when it is empty, whereas an empty list is false.
+        let set = column.filter(|_| !places.is_empty()).map(|column| {
+            let point = |place| if let Place::At(value) = place { Some(value) } else { None };
+            column.in_set(ValueSet::points(places.into_iter().filter_map(point)))
+        });
         Ok(join(&Op::Or, set.into_iter().chain(others).collect()))
     }
 
@@ -109,7 +116,7 @@ impl Binder<'_> {
         if family(input.data_type()) != Family::Number && !input.data_type().is_null() {
             return Err(self.invalid(&ast.span, format_args!("{} is not a number", self.describe(&operand))));
         }
-        Ok(input.is_in(ValueSet::ordinary().with_null(true)).negated())
+        Ok(input.in_set(ValueSet::ordinary().with_null(true)).negated())
     }
 
     pub(super) fn like(&self, ignore_case: bool, args: &[Ast]) -> Result<Expr> {
@@ -127,7 +134,7 @@ impl Binder<'_> {
         let pattern = Pattern::new(&texts[0], escape, ignore_case)
             .map_err(|problem| self.invalid(&args[1].span, format_args!("{problem}")))?;
         Ok(match pattern.as_set() {
-            Some(set) => input.is_in(set),
+            Some(set) => input.in_set(set),
             None => Expr::new(Op::Like(Arc::new(pattern)), vec![input], DataType::Boolean),
         })
     }

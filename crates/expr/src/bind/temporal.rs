@@ -28,7 +28,8 @@ pub(super) fn parse_instant(text: &str) -> Option<(i128, Option<i128>)> {
 
 /// Nanoseconds since midnight.
 pub(super) fn parse_time(text: &str) -> Option<i128> {
-    let time: NaiveTime = text.parse().ok()?;
+    // No column holds a leap second, which chrono counts as further nanoseconds.
+    let time = text.parse::<NaiveTime>().ok().filter(|time| i128::from(time.nanosecond()) < NANOS_PER_SECOND)?;
     Some(i128::from(time.num_seconds_from_midnight()) * NANOS_PER_SECOND + i128::from(time.nanosecond()))
 }
 

@@ -6,6 +6,8 @@ mod set;
 use std::fmt::{self, Display, Formatter, Write};
 
 use arrow::datatypes::DataType;
+pub(crate) use scalar::quoted;
+use set::SetPrinter;
 
 use crate::expr::{Arithmetic, Comparison};
 use crate::syntax::is_reserved;
@@ -88,7 +90,8 @@ impl Printer {
     /// `is_filter` says that unknown and false need not be told apart here.
     fn phrase(&self, expr: &Expr, is_filter: bool) -> Phrase {
         let args = expr.args();
-        let arg = |index: usize, place| self.operand(&args[index], args).within(place);
+        let has_float = args.iter().any(|arg| arg.data_type().is_floating());
+        let arg = |index: usize, place| self.operand(&args[index], args, has_float).within(place);
         let infix = |operator: &str| {
             Phrase(format!("{} {operator} {}", arg(0, Binding::Sum), arg(1, Binding::Sum)), Binding::Predicate)
         };
@@ -102,9 +105,10 @@ impl Printer {
             Op::Column(column) if column.path.is_empty() => Phrase("$".into(), Binding::Atom),
             Op::Column(column) => Phrase(format!("{}{column}", self.sigil), Binding::Atom),
             Op::RowIndex => Phrase("_pos".into(), Binding::Atom),
-            Op::In(values) => set::phrase(&arg(0, Binding::Sum), args[0].data_type(), values, is_filter),
+            Op::In(values) => self.set_on(&args[0], is_filter).phrase(values),
             Op::And => Phrase::joined(terms(), Binding::And),
             Op::Or => Phrase::joined(terms(), Binding::Or),
+            Op::Not if let Op::In(values) = args[0].op() => self.set_on(&args[0].args()[0], false).negation(values),
             Op::Not => self.phrase(&args[0], false).negated(),
             Op::Compare(comparison) => infix(comparison.symbol()),
             Op::NotDistinct => infix("IS NOT DISTINCT FROM"),
@@ -118,15 +122,7 @@ impl Printer {
                     .map(|(operator, index)| format!(" {} {}", operator.symbol(), arg(index, inner)));
                 Phrase(arg(0, inner) + &rest.collect::<String>(), binding)
             }
-            Op::Like(pattern) => {
-                let (text, escapes) = pattern.spelling();
-                let (operator, escape) =
-                    (if pattern.ignore_case { "ILIKE" } else { "LIKE" }, if escapes { r" ESCAPE '\'" } else { "" });
-                Phrase(
-                    format!("{} {operator} {}{escape}", arg(0, Binding::Sum), scalar::quoted(&text)),
-                    Binding::Predicate,
-                )
-            }
+            Op::Like(pattern) => Phrase(format!("{} {pattern}", arg(0, Binding::Sum)), Binding::Predicate),
             Op::Cast => cast(&arg(0, Binding::Or), expr.data_type()),
             Op::Lower => call("lower"),
             Op::Upper => call("upper"),
@@ -136,18 +132,32 @@ impl Printer {
         }
     }
 
+    fn set_on<'a>(&self, input: &'a Expr, is_filter: bool) -> SetPrinter<'a> {
+        SetPrinter {
+            input: self.operand(input, &[], false).within(Binding::Sum),
+            data_type: input.data_type(),
+            is_filter,
+        }
+    }
+
     /// A literal names its type unless its spelling or its siblings imply it.
-    fn operand(&self, expr: &Expr, siblings: &[Expr]) -> Phrase {
+    fn operand(&self, expr: &Expr, siblings: &[Expr], beside_float: bool) -> Phrase {
         let phrase = self.phrase(expr, false);
         let Op::Literal(value) = expr.op() else { return phrase };
         let data_type = expr.data_type();
+        if family(data_type) == Family::TimeOfDay && !value.is_null() {
+            // Unlike a cast, this keeps nanoseconds.
+            return Phrase(format!("TIME {}", phrase.0), Binding::Atom);
+        }
         let is_spelled = match (value, data_type) {
-            (Scalar::Null, _) => data_type.is_null(),
-            (_, DataType::Decimal128(_, scale)) => *scale > 0,
-            _ => matches!(
-                data_type,
-                DataType::Boolean | DataType::Int32 | DataType::Int64 | DataType::Utf8 | DataType::Binary
-            ),
+            // `CAST` has no name for these, and a bare literal does as well.
+            (_, DataType::FixedSizeBinary(width)) => *width != 16,
+            _ if family(data_type) == Family::Opaque => true,
+            (Scalar::Null, _) => false,
+            (_, DataType::Decimal128(_, 0)) => false,
+            // A bare number would be rounded to a float beside it.
+            (_, DataType::Int32 | DataType::Int64 | DataType::Decimal128(..)) => !beside_float,
+            _ => matches!(data_type, DataType::Boolean | DataType::Utf8 | DataType::Binary),
         };
         let adapts = data_type.is_floating() || family(data_type) != Family::Number || value.is_null();
         let is_neighbour = |other: &Expr| !matches!(other.op(), Op::Literal(_)) && other.data_type() == data_type;

@@ -19,7 +19,6 @@ pub(super) enum Token<'a> {
     End,
 }
 
-#[derive(Clone)]
 pub(super) struct Lexer<'a> {
     filter: &'a str,
     offset: usize,
@@ -54,6 +53,11 @@ impl<'a> Lexer<'a> {
             }
         };
         Ok((token, start..self.offset))
+    }
+
+    /// Whether the next token is `(`.
+    pub fn at_bracket(&mut self) -> Result<bool> {
+        self.skip_blanks().map(|()| self.rest().starts_with('('))
     }
 
     fn rest(&self) -> &'a str {

@@ -19,7 +19,10 @@ pub(crate) const MAX_TERMS: usize = 2_000_000;
 /// Byte offsets into the filter.
 pub(crate) type Span = Range<usize>;
 
-pub(crate) struct Ast {
+/// One pointer, which keeps the frames of the recursive descent small.
+pub(crate) type Ast = Box<Tree>;
+
+pub(crate) struct Tree {
     pub node: Node,
     pub span: Span,
     height: usize,
@@ -36,22 +39,22 @@ pub(crate) enum Node {
     Path(Vec<String>),
     And(Vec<Ast>),
     Or(Vec<Ast>),
-    Not(Box<Ast>),
-    Compare(Comparison, Box<[Ast; 2]>),
-    NotDistinct(Box<[Ast; 2]>),
-    Between(Box<[Ast; 3]>),
-    In(Box<Ast>, Vec<Ast>),
+    Not(Ast),
+    Compare(Comparison, [Ast; 2]),
+    NotDistinct([Ast; 2]),
+    Between([Ast; 3]),
+    In(Ast, Vec<Ast>),
     /// The input, the pattern and perhaps the escape character.
     Like {
         ignore_case: bool,
         args: Vec<Ast>,
     },
-    IsNull(Box<Ast>),
-    IsNan(Box<Ast>),
+    IsNull(Ast),
+    IsNan(Ast),
     Arithmetic(Vec<Arithmetic>, Vec<Ast>),
     /// `DATE '…'` and its kin.
     Typed(DataType, String),
-    Cast(Box<Ast>, DataType),
+    Cast(Ast, DataType),
     Call(String, Vec<Ast>),
 }
 
