@@ -23,7 +23,9 @@ pub(crate) struct Dict {
 }
 
 impl Plan {
-    /// `codes` are `UInt32` indices into `values`. The stored values hold no null: a null row has a null code.
+    /// `codes` are `UInt32` indices into `values`, and their leaf fails on one that is out of range.
+    ///
+    /// The stored values hold no null: a null row has a null code.
     pub fn dict(codes: Plan, values: Plan) -> Self {
         let (data_type, rows) = (values.data_type().clone(), codes.rows());
         let node = Dict { codes, values, dictionary: OnceCell::new(), truths: OnceCell::new() };

@@ -1,0 +1,12 @@
+mod casts;
+mod errors;
+mod failures;
+mod grammar;
+mod limits;
+mod literals;
+mod logic;
+mod params;
+mod printing;
+mod properties;
+mod residuals;
+mod support;

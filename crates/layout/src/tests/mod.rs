@@ -1,0 +1,10 @@
+mod chunked;
+mod dict;
+mod execution;
+mod layouts;
+mod limits;
+mod properties;
+mod row_idx;
+mod structs;
+mod support;
+mod windows;
