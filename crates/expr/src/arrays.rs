@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use arrow::array::{
     Array, ArrayData, ArrayRef, AsArray, BinaryArray, BooleanArray, FixedSizeBinaryArray, Float32Array, Float64Array,
-    StringArray, make_array, new_null_array,
+    StringArray, StructArray, make_array, new_null_array,
 };
 use arrow::buffer::{BooleanBuffer, Buffer, OffsetBuffer, ScalarBuffer};
+use arrow::compute::concat;
 use arrow::datatypes::{ArrowNativeType, DataType, Float32Type, Float64Type};
 use icesift_error::{Result, bail, ensure};
 
@@ -105,6 +106,24 @@ pub fn repeat(value: &Scalar, data_type: &DataType, len: usize) -> Result<ArrayR
                 Arc::new(binary)
             }
         }
+        (Scalar::Nested(members), DataType::Struct(fields)) => {
+            let columns = members.iter().zip(fields).map(|(member, field)| repeat(member, field.data_type(), len));
+            Arc::new(StructArray::try_new_with_length(fields.clone(), columns.collect::<Result<_>>()?, None, len)?)
+        }
+        (Scalar::Nested(items), DataType::List(item) | DataType::Map(item, _)) => {
+            let values = cycle(items, item.data_type(), len)?;
+            let offsets = OffsetBuffer::<i32>::from_repeated_length(items.len(), len).into_inner();
+            let list = ArrayData::builder(data_type.clone()).len(len).add_buffer(offsets.into_inner());
+            make_array(list.add_child_data(values.into_data()).build()?)
+        }
         _ => bail!(Corrupt, "the constant {value:?} is not a value of type {}", type_name(data_type)),
     })
+}
+
+/// An array of all of `items`, `times` over.
+fn cycle(items: &[Scalar], data_type: &DataType, times: usize) -> Result<ArrayRef> {
+    ensure!(items.len() * times <= i32::MAX as usize, LimitExceeded, "a constant list is too long for one batch");
+    let items = items.iter().map(|item| repeat(item, data_type, 1)).collect::<Result<Vec<_>>>()?;
+    let rows: Vec<_> = repeat_n(&items, times).flatten().map(AsRef::as_ref).collect();
+    Ok(if rows.is_empty() { new_null_array(data_type, 0) } else { concat(&rows)? })
 }

@@ -5,7 +5,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-/// An owned value of any flat type, or null. Floats are equal when their bits are, and all NaNs are one.
+/// An owned value of any type, or null. Floats are equal when their bits are, and all NaNs are one.
 #[derive(Clone, Debug)]
 pub enum Scalar {
     Null,
@@ -15,6 +15,8 @@ pub enum Scalar {
     Float(f64),
     /// A string's UTF-8, or a binary, fixed or UUID value.
     Bytes(Arc<[u8]>),
+    /// A struct's fields, a list's elements or a map's pairs. Only a default can be one.
+    Nested(Arc<[Scalar]>),
 }
 
 /// A borrowed [`Scalar`] that is not null.
@@ -39,6 +41,8 @@ impl Scalar {
             Self::Int(int) => Some(Value::Int(*int)),
             Self::Float(float) => Some(Value::Float(*float)),
             Self::Bytes(bytes) => Some(Value::Bytes(bytes)),
+            // A filter can ask no more of it than whether it is null.
+            Self::Nested(_) => Some(Value::Bytes(&[])),
         }
     }
 
@@ -99,6 +103,8 @@ impl PartialEq for Scalar {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Float(a), Self::Float(b)) => identity_bits(*a) == identity_bits(*b),
+            (Self::Nested(a), Self::Nested(b)) => a == b,
+            (Self::Nested(_), _) | (_, Self::Nested(_)) => false,
             _ => self.value() == other.value(),
         }
     }
@@ -113,6 +119,7 @@ impl Hash for Scalar {
             Self::Int(int) => int.hash(state),
             Self::Float(float) => identity_bits(*float).hash(state),
             Self::Bytes(bytes) => bytes.hash(state),
+            Self::Nested(parts) => parts.hash(state),
         }
     }
 }

@@ -22,8 +22,7 @@ pub struct Field {
     /// A struct's fields, a list's element, or a map's key and value. Empty for every other type,
     /// and for a struct that is really one value, such as a variant.
     pub children: Arc<[Field]>,
-    /// What the field holds where a file lacks it. A struct's default, unless it is null, is any
-    /// other scalar: its fields then hold their own defaults.
+    /// What the field holds where a file lacks it.
     pub default: Scalar,
 }
 

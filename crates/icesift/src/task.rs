@@ -42,10 +42,10 @@ impl FileTask {
         let (mut fields, mut columns) = (Vec::new(), Vec::new());
         for (column, value) in self.0.partition.iter() {
             let data_type = column.data_type.clone().unwrap_or(match value {
-                Scalar::Null => DataType::Null,
                 Scalar::Int(_) => DataType::Int64,
                 Scalar::Float(_) => DataType::Float64,
                 Scalar::Bytes(_) => DataType::Binary,
+                _ => DataType::Null,
             });
             columns.push(repeat(value, &data_type, 1)?);
             // An identity keeps its column's extension type, such as UUID.

@@ -108,6 +108,9 @@ impl Plan {
                 child.weigh(rows, budget)
             }
             Node::Constant(Scalar::Bytes(bytes)) => Ok(rows.count() * (bytes.len() + 4)),
+            Node::Constant(value @ Scalar::Nested(_)) => {
+                Ok(rows.count() * repeat(value, self.data_type(), 1)?.get_buffer_memory_size())
+            }
             Node::Constant(_) => Ok(rows.count() * self.data_type().primitive_width().unwrap_or(1)),
             Node::Leaf(leaf) => leaf.weigh(rows),
         }

@@ -51,6 +51,7 @@ impl Literal {
             (Scalar::Float(float), _) => Self::Float(*float),
             (Scalar::Bytes(bytes), Family::Text) => Self::Text(String::from_utf8_lossy(bytes).into()),
             (Scalar::Bytes(bytes), _) => Self::Bytes(bytes.to_vec()),
+            (Scalar::Nested(_), _) => unreachable!("literals and parameters are flat"),
         }
     }
 

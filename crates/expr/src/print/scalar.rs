@@ -12,6 +12,7 @@ impl Scalar {
     pub fn display(&self, data_type: &DataType) -> impl Display {
         fmt::from_fn(move |f| match (self, family(data_type)) {
             (Self::Null, _) => f.write_str("NULL"),
+            (Self::Nested(_), _) => f.write_str("[…]"),
             (Self::Int(truth), Family::Boolean) => write!(f, "{}", *truth != 0),
             (Self::Int(days), Family::Instant) if *data_type == DataType::Date32 => {
                 write!(f, "'{}'", format_date(*days))
