@@ -41,7 +41,7 @@ impl Table {
 
     /// Opens Parquet files as a table. Each path is a file, a glob or a folder.
     ///
-    /// The columns are those of the first file, followed by the keys of `key=value` folders.
+    /// The columns are those of the first file, followed by those keys of `key=value` folders that it lacks.
     ///
     /// ```
     /// let table = icesift::Table::open_files(["../../examples/trips/data"])?;

@@ -2,53 +2,43 @@
 
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType, Field as ArrowField};
-use icesift_error::{Result, error};
-use icesift_expr::{Field, Scalar, parse_scalar, type_name};
+use arrow::datatypes::DataType;
+use icesift_expr::{Field, Scalar, parse_scalar};
 use percent_encoding::percent_decode_str;
+
+use crate::columns::flat_field;
 
 const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 
-/// The keys in the paths' folders, and each path's values for them. A key that is no column yet is added to `fields`.
-pub(super) fn partition(
-    paths: &[String],
-    fields: &mut Vec<Field>,
-    first_id: i32,
-) -> Result<(Vec<Field>, Vec<Arc<[Scalar]>>)> {
-    let folders: Vec<_> = paths.iter().map(|path| named_folders(path)).collect();
-    let (mut keys, mut values) = (Vec::<Field>::new(), vec![Vec::new(); paths.len()]);
-    for (name, _) in folders.iter().flatten() {
-        if keys.iter().any(|key| key.name() == name) {
-            continue;
-        }
-        let found =
-            folders.iter().map(|folders| folders.iter().rfind(|(key, _)| key == name).map(|(_, text)| text.as_str()));
-        let texts: Vec<_> = found.clone().map(|text| text.filter(|text| *text != NULL)).collect();
-        let key = match fields.iter().find(|field| field.name() == name) {
-            // The files store this column, so folders can only tell what is in it if every file lies in one.
-            Some(_) if found.clone().any(|text| text.is_none()) => continue,
-            Some(stored) => stored.clone(),
-            None => {
-                let arrow = Arc::new(ArrowField::new(name, infer_type(&texts), true));
-                fields.push(Field {
-                    id: first_id + keys.len() as i32,
-                    arrow,
-                    children: Arc::default(),
-                    default: Scalar::Null,
-                });
-                fields[fields.len() - 1].clone()
+/// The columns that folders are named by, and each path's values for them.
+pub(super) struct Partitions {
+    pub keys: Vec<Field>,
+    pub values: Vec<Arc<[Scalar]>>,
+}
+
+impl Partitions {
+    /// A column that is among the `stored` ones is no key: a folder's name may be a rounded or escaped form of it.
+    pub fn of(paths: &[String], stored: &[Field], first_id: i32) -> Self {
+        let folders: Vec<_> = paths.iter().map(|path| named_folders(path)).collect();
+        let (mut keys, mut values) = (Vec::<Field>::new(), vec![Vec::new(); paths.len()]);
+        for (name, _) in folders.iter().flatten() {
+            if keys.iter().chain(stored).any(|field| field.name() == name) {
+                continue;
             }
-        };
-        for ((text, path), values) in texts.iter().zip(paths).zip(&mut values) {
-            let value = text.map_or(Some(Scalar::Null), |text| parse_scalar(text, key.data_type()));
-            let kind = || type_name(key.data_type());
-            values.push(value.ok_or_else(|| {
-                error!(InvalidArgument, "{path}: its folder gives `{name}` a value that is no {}", kind())
-            })?);
+            let texts: Vec<_> = folders.iter().map(|folders| value_of(name, folders)).collect();
+            let data_type = infer_type(&texts);
+            for (text, values) in texts.iter().zip(&mut values) {
+                values.push(text.and_then(|text| parse_scalar(text, &data_type)).unwrap_or(Scalar::Null));
+            }
+            keys.push(flat_field(first_id + keys.len() as i32, name, data_type, true));
         }
-        keys.push(key);
+        Self { keys, values: values.into_iter().map(Arc::from).collect() }
     }
-    Ok((keys, values.into_iter().map(Arc::from).collect()))
+}
+
+/// The innermost folder decides.
+fn value_of<'a>(key: &str, folders: &'a [(String, String)]) -> Option<&'a str> {
+    folders.iter().rfind(|(name, _)| name == key).map(|(_, text)| text.as_str()).filter(|text| *text != NULL)
 }
 
 fn named_folders(path: &str) -> Vec<(String, String)> {

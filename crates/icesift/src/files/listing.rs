@@ -1,5 +1,6 @@
 //! From a file, a glob or a folder to the Parquet files that it means.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -28,10 +29,11 @@ pub(crate) fn are_plain(source: &str) -> bool {
 /// In the order of their names.
 pub(super) fn expand(source: &str) -> Result<Vec<String>> {
     let roots: Vec<PathBuf> = if is_glob(source) && !Path::new(source).exists() {
-        let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-        let matches = glob::glob_with(source, options).map_err(|cause| error!(InvalidArgument, "{cause}"))?;
+        let matches = glob::glob(source).map_err(|cause| error!(InvalidArgument, "{cause}"))?;
         let matches = matches.collect::<Result<Vec<_>, _>>().map_err(|cause| error!(Io, "{cause}"))?;
-        matches.into_iter().filter(|path| !is_hidden(path)).collect()
+        // A wildcard stands for nothing hidden, but the pattern may spell such a folder out.
+        let is_shown = |name: &OsStr| !is_hidden(name) || Path::new(source).iter().any(|spelled| spelled == name);
+        matches.into_iter().filter(|path| path.iter().all(is_shown)).collect()
     } else {
         vec![source.into()]
     };
@@ -60,7 +62,7 @@ fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
     }
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
-        if is_hidden(&path) {
+        if path.file_name().is_some_and(is_hidden) {
             continue;
         } else if path.is_dir() {
             walk(&path, depth + 1, files)?;
@@ -73,8 +75,8 @@ fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 /// Writers keep their markers and unfinished files under such names.
-fn is_hidden(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+fn is_hidden(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
     name.starts_with('.') || (name.starts_with('_') && !name.contains('='))
 }
 

@@ -8,9 +8,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use icesift_error::{Context, Result, ensure};
 use icesift_expr::{Field, Scalar};
-use icesift_parquet::Footer;
 use icesift_storage::Storage;
 pub(crate) use listing::are_plain;
+
+use self::hive::Partitions;
+use crate::read::open_footer;
 
 pub(crate) struct FileSet {
     pub storage: Storage,
@@ -19,7 +21,7 @@ pub(crate) struct FileSet {
     pub fields: Arc<[Field]>,
     /// The fields that folders are named by.
     pub keys: Vec<Field>,
-    /// Files are matched by name, whatever ids they have.
+    /// Of the first file's columns. Files are matched by name, whatever ids they have.
     ids: HashMap<Vec<String>, i32>,
 }
 
@@ -32,7 +34,7 @@ impl FileSet {
         ensure!(!paths.is_empty(), InvalidArgument, "no files were given");
 
         let storage = Storage::local();
-        let footer = Footer::read(storage.open(&paths[0])?).context(|| format!("data file {}", paths[0]))?;
+        let footer = open_footer(&storage, &paths[0])?;
         let (mut ids, mut repeated) = (HashMap::default(), None);
         let mut fields = footer.fields(&mut |path| {
             let id = ids.len() as i32;
@@ -42,8 +44,8 @@ impl FileSet {
             id
         });
         ensure!(repeated.is_none(), Unsupported, "{} has two columns named {}", paths[0], repeated.unwrap_or_default());
-        let (keys, values) = hive::partition(&paths, &mut fields, ids.len() as i32)?;
-        ids.extend(keys.iter().map(|key| (vec![key.name().to_owned()], key.id)));
+        let Partitions { keys, values } = Partitions::of(&paths, &fields, ids.len() as i32);
+        fields.extend_from_slice(&keys);
         let files = paths.into_iter().map(Arc::from).zip(values).collect();
         Ok(Self { storage, files, fields: fields.into(), keys, ids })
     }
