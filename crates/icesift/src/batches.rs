@@ -1,12 +1,12 @@
 //! A scan's rows as a stream.
 
-use std::fmt;
 use std::iter::FusedIterator;
 use std::sync::Arc;
+use std::{fmt, mem, process};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use icesift_error::Result;
+use icesift_error::{Result, bail};
 
 use crate::pipeline::Pipeline;
 use crate::read;
@@ -16,12 +16,24 @@ use crate::run::Run;
 pub struct Batches {
     run: Arc<Run>,
     read_ahead_bytes: usize,
-    pipeline: Option<Pipeline<RecordBatch>>,
+    /// With the id of the process that has its threads.
+    pipeline: Option<(Pipeline<RecordBatch>, u32)>,
     rows_left: u64,
 }
 
 impl Batches {
-    pub(crate) fn new(run: Arc<Run>, read_ahead_bytes: usize) -> Self {
+    /// For a consumer that may be slow. The other half of the budget is for the windows being decoded.
+    pub(crate) fn within_budget(run: Arc<Run>) -> Self {
+        let read_ahead_bytes = run.scan.settings.memory_budget / 2;
+        Self::new(run, read_ahead_bytes)
+    }
+
+    /// For a consumer that keeps every batch anyway.
+    pub(crate) fn unbounded(run: Arc<Run>) -> Self {
+        Self::new(run, usize::MAX)
+    }
+
+    fn new(run: Arc<Run>, read_ahead_bytes: usize) -> Self {
         let rows_left = run.scan.settings.limit.unwrap_or(u64::MAX);
         Self { run, read_ahead_bytes, pipeline: None, rows_left }
     }
@@ -31,11 +43,20 @@ impl Batches {
         self.run.projection.schema.clone()
     }
 
+    pub(crate) fn count_rows(self) -> Result<u64> {
+        self.map(|batch| Ok(batch?.num_rows() as u64)).sum()
+    }
+
     fn pull(&mut self) -> Result<Option<RecordBatch>> {
-        let pipeline = match &mut self.pipeline {
-            Some(pipeline) => pipeline,
-            None => self.pipeline.insert(read::start(&self.run, self.read_ahead_bytes)?),
+        let (pipeline, owner) = match &mut self.pipeline {
+            Some(started) => started,
+            None => self.pipeline.insert((read::start(&self.run, self.read_ahead_bytes)?, process::id())),
         };
+        if *owner != process::id() {
+            // Dropping it takes a lock, which one of the parent's threads may have held.
+            mem::forget(self.pipeline.take());
+            bail!(InvalidArgument, "the stream began before this process was forked; start the scan again");
+        }
         let Some(batch) = pipeline.next().transpose()? else { return Ok(None) };
         Ok(Some(if batch.num_rows() as u64 > self.rows_left { batch.slice(0, self.rows_left as usize) } else { batch }))
     }

@@ -26,6 +26,7 @@ pub struct ScanBuilder {
     table: Table,
     filter: String,
     columns: Vec<String>,
+    string_views: bool,
     binding: BindOptions,
     versions: Vec<Version>,
     settings: Settings,
@@ -38,13 +39,13 @@ impl ScanBuilder {
         let settings = Settings {
             limit: None,
             residual_cache_size: PlanOptions::default().residual_cache_size,
-            string_views: false,
             threads: MAX_THREADS.min(*CORES),
             memory_budget: DEFAULT_MEMORY_BUDGET,
             interrupt: Interrupt::default(),
         };
         let (filter, columns) = ("true".into(), vec!["*".into()]);
-        Self { table, filter, columns, binding: BindOptions::default(), versions: Vec::new(), settings }
+        let binding = BindOptions::default();
+        Self { table, filter, columns, string_views: false, binding, versions: Vec::new(), settings }
     }
 
     /// Keeps the rows for which this SQL `WHERE` clause is true. It replaces any earlier one.
@@ -112,7 +113,7 @@ impl ScanBuilder {
 
     /// Whether strings come back as Arrow's `Utf8View` rather than `Utf8`.
     pub fn string_views(mut self, views: bool) -> Self {
-        self.settings.string_views = views;
+        self.string_views = views;
         self
     }
 
@@ -161,13 +162,8 @@ impl ScanBuilder {
         };
         let fields = with_metadata_columns(columns, has_lineage);
         let filter = bind(&self.filter, &fields, &self.binding)?;
-        let projection = Projection::new(
-            &self.columns,
-            &fields,
-            columns.len(),
-            self.binding.case_sensitive,
-            self.settings.string_views,
-        )?;
+        let projection =
+            Projection::new(&self.columns, &fields, columns.len(), self.binding.case_sensitive, self.string_views)?;
         Ok(Scan(Arc::new(Bound {
             origin: self.table.origin,
             version,

@@ -35,7 +35,6 @@ pub(crate) struct Bound {
 pub(crate) struct Settings {
     pub limit: Option<u64>,
     pub residual_cache_size: usize,
-    pub string_views: bool,
     pub threads: usize,
     pub memory_budget: usize,
     pub interrupt: Interrupt,
@@ -49,7 +48,7 @@ impl Scan {
 
     /// Streams the rows, reading ahead within the memory budget. Work starts with the first `next`.
     pub fn batches(&self) -> Batches {
-        Batches::new(Run::new(&self.0, self.0.projection.clone()), self.0.settings.memory_budget / 2)
+        Batches::within_budget(Run::new(&self.0, self.0.projection.clone()))
     }
 
     /// All the rows at once. This is quicker than collecting [`batches`](Self::batches), as no thread waits its turn.
@@ -60,7 +59,7 @@ impl Scan {
     /// # Ok::<(), icesift::Error>(())
     /// ```
     pub fn collect(&self) -> Result<Vec<RecordBatch>> {
-        Batches::new(Run::new(&self.0, self.0.projection.clone()), usize::MAX / 2).collect()
+        Batches::unbounded(Run::new(&self.0, self.0.projection.clone())).collect()
     }
 
     /// The number of rows. It opens no data file of which the manifests say that every row matches.
@@ -72,8 +71,7 @@ impl Scan {
     /// # Ok::<(), icesift::Error>(())
     /// ```
     pub fn count(&self) -> Result<u64> {
-        let batches = Batches::new(Run::new(&self.0, Projection::nothing()), usize::MAX / 2);
-        batches.map(|batch| Ok(batch?.num_rows() as u64)).sum()
+        Batches::unbounded(Run::new(&self.0, Projection::nothing())).count_rows()
     }
 
     /// The files that may hold a matching row, each with what is left of the filter for it.

@@ -136,10 +136,8 @@ impl Explanation {
         let plan = Plan::start(&run, true)?;
         let tasks = plan.tasks()?;
         let counters = plan.counters();
-        let (cache, snapshot) = (
-            &counters.cache,
-            if let Origin::Iceberg(table) = &scan.origin { table.resolve(&scan.version)?.0 } else { None },
-        );
+        let cache = &counters.cache;
+        let snapshot = if let Origin::Iceberg(table) = &scan.origin { table.resolve(&scan.version)?.0 } else { None };
         let sample = tasks.iter().find(|task| !task.residual.is_true()).or(tasks.first());
         Ok(Self(Box::new(Report {
             filter: scan.filter.to_string(),
@@ -226,8 +224,7 @@ fn file_plan(run: &Arc<Run>, task: &FileTask) -> FilePlan {
 
 fn analysis(scan: &Arc<Bound>) -> Result<Analysis> {
     let (run, start) = (Run::new(scan, scan.projection.clone()), Instant::now());
-    let batches = Batches::new(run.clone(), scan.settings.memory_budget / 2);
-    let rows_returned = batches.map(|batch| Ok(batch?.num_rows() as u64)).sum::<Result<_>>()?;
+    let rows_returned = Batches::within_budget(run.clone()).count_rows()?;
     let (wall, tally, io) = (start.elapsed().as_secs_f64(), &run.tally, run.storage.counts());
     let seconds = |stage: &Stopwatch| stage.total().as_secs_f64();
     Ok(Analysis {
