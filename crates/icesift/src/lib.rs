@@ -30,6 +30,8 @@ mod run;
 mod scan;
 mod table;
 mod task;
+#[cfg(test)]
+mod tests;
 
 /// The version of Arrow that batches are made with.
 pub use arrow;
