@@ -1,0 +1,1 @@
+"""What scans return, on tables written byte by byte: right, sloppy or damaged."""
