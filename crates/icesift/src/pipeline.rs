@@ -21,7 +21,9 @@ const INTERRUPT_INTERVAL: Duration = Duration::from_millis(50);
 const STACK_BYTES: usize = 16 << 20;
 
 /// Sends items, then leaves jobs whose items come next.
-pub(crate) struct Job<T>(Box<dyn FnOnce(&Outlet<'_, T>) -> Result<Vec<Job<T>>> + Send>);
+pub(crate) struct Job<T>(Box<Work<T>>);
+
+type Work<T> = dyn FnOnce(&Outlet<'_, T>) -> Result<Vec<Job<T>>> + Send;
 
 impl<T> Job<T> {
     pub fn new(work: impl FnOnce(&Outlet<'_, T>) -> Result<Vec<Self>> + Send + 'static) -> Self {

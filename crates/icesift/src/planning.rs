@@ -28,7 +28,7 @@ pub(crate) struct Plan {
 
 enum Rest {
     Manifests(Arc<Planner>, Arc<DeleteIndex>),
-    Files(Vec<FileTask>, PlanCounters),
+    Files(Vec<FileTask>, Box<PlanCounters>),
 }
 
 impl Plan {
@@ -47,7 +47,7 @@ impl Plan {
             }
             Origin::Files(set) => {
                 let (tasks, counters) = plan_listed_files(&set.files, &set.keys, filter, options);
-                Ok(Rest::Files(tasks, counters))
+                Ok(Rest::Files(tasks, Box::new(counters)))
             }
         });
         Ok(Self { run: run.clone(), rest: rest? })
@@ -95,7 +95,7 @@ impl Plan {
     pub fn counters(&self) -> PlanCounters {
         match &self.rest {
             Rest::Manifests(planner, _) => planner.counters(),
-            Rest::Files(_, counters) => counters.clone(),
+            Rest::Files(_, counters) => PlanCounters::clone(counters),
         }
     }
 }
