@@ -88,7 +88,7 @@ impl Stretch {
     }
 
     fn width(&self) -> usize {
-        self.column.field.data_type().primitive_width().unwrap_or(4)
+        self.column.field.data_type().primitive_width().unwrap_or(self.cursor.chunk.least_value_bits().div_ceil(8))
     }
 }
 

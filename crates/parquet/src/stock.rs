@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
+use arrow::array::{Array, ArrayRef, BooleanArray};
 use arrow::compute::{concat, is_not_null};
 use arrow::datatypes::DataType;
 use icesift_error::{Context, Result, ensure, error};
-use icesift_expr::Selection;
+use icesift_expr::{Selection, Step, descend};
 use icesift_layout::{Leaf, Plan};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowSelector};
 use parquet::arrow::{FieldLevels, ProjectionMask, parquet_to_arrow_field_levels};
@@ -66,7 +66,8 @@ impl Stock {
 
         let chunks = group.chunks(stored)?;
         let sizes = chunks.iter().map(|chunk| {
-            chunk.levels() as f64 * (8.0 + chunk.bytes_per_level(|_| true) + chunk.bytes_per_dictionary_value())
+            let value = chunk.bytes_per_level(|_| true) + chunk.bytes_per_dictionary_value();
+            chunk.levels() as f64 * (8.0 + value.max((chunk.least_value_bits() / 8) as f64))
         });
         let bytes_per_row = sizes.sum::<f64>() / group.rows().max(1) as f64;
         Ok(Self {
@@ -112,14 +113,12 @@ impl Stock {
         };
         let mut read_next = || reader.next().transpose()?.ok_or_else(|| error!(Corrupt, "its pages have too few rows"));
         (next..batch).try_for_each(|_| read_next().map(drop))?;
-        let mut array = read_next()?.column(0).clone();
+        let array = read_next()?.column(0).clone();
         let expected = self.batch_rows.min(self.pages.rows - first_row);
         ensure!(array.len() == expected, Corrupt, "its pages and its row group disagree on the number of rows");
         self.reader.replace(Some((reader, batch + 1)));
-        for _ in 0..self.stored.depth {
-            array = array.as_struct().column(0).clone();
-        }
-        Ok(array)
+        // The reader leaves the nulls of the structs above out of a required member.
+        descend(array, &vec![Step { index: 0, name: "".into() }; self.stored.depth])
     }
 
     fn reader_from(&self, row: usize) -> Result<ParquetRecordBatchReader> {

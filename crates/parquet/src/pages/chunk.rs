@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use arrow::array::ArrayRef;
 use bytes::Bytes;
-use icesift_error::{Result, bail, ensure};
-use parquet::basic::{CompressionCodec, Encoding};
+use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure};
+use parquet::basic::{CompressionCodec, Encoding, Type as Physical};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescPtr;
 
@@ -75,6 +75,8 @@ impl ColumnChunk {
             bytes,
             counts,
         };
+        let width = chunk.least_value_bits() / 8;
+        ensure!(width <= MAX_DECODED_BYTES, LimitExceeded, "a value of {width} bytes is past the limit of 1 GiB");
         chunk.find_pages(start, levels as usize)?;
         chunk.counts.total.fetch_add(chunk.pages.len() as u64, Ordering::Relaxed);
         Ok(Arc::new(chunk))
@@ -87,7 +89,9 @@ impl ColumnChunk {
             let body = offset + header.len as u64..offset + (header.len + header.compressed_len) as u64;
             offset = body.end;
             let Some(Contents { count, encoding, version }) = header.contents else { continue };
-            let (uncompressed_len, checksum) = (header.uncompressed_len, header.checksum);
+            let is_uncompressed = self.codec == CompressionCodec::UNCOMPRESSED;
+            let uncompressed_len = if is_uncompressed { header.compressed_len } else { header.uncompressed_len };
+            let checksum = header.checksum;
             let levels = self.levels()..self.levels() + count as usize;
             let page =
                 PageEntry { levels, encoding, version, uncompressed_len, body, checksum, was_read: false.into() };
@@ -98,7 +102,7 @@ impl ColumnChunk {
                     "a dictionary page is out of place"
                 );
                 ensure!(
-                    count as usize <= 8 * uncompressed_len,
+                    count as usize <= 8 * uncompressed_len / self.least_value_bits(),
                     Corrupt,
                     "a dictionary claims more values than it has room for"
                 );
@@ -160,6 +164,17 @@ impl ColumnChunk {
 
     pub fn levels(&self) -> usize {
         self.pages.last().map_or(0, |page| page.levels.end)
+    }
+
+    /// The least that a value takes in a plain page. A null of fixed width takes as much once it is decoded.
+    pub fn least_value_bits(&self) -> usize {
+        match self.column.physical_type() {
+            Physical::BOOLEAN => 1,
+            Physical::INT32 | Physical::FLOAT | Physical::BYTE_ARRAY => 32,
+            Physical::INT64 | Physical::DOUBLE => 64,
+            Physical::INT96 => 96,
+            Physical::FIXED_LEN_BYTE_ARRAY => (8 * self.column.type_length().unsigned_abs() as usize).max(1),
+        }
     }
 
     pub fn dictionary_len(&self) -> usize {
