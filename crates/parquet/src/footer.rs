@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure, error};
-use icesift_expr::Field;
+use icesift_expr::{Field, MAX_SCHEMA_DEPTH};
 use icesift_storage::Source;
 use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
@@ -74,6 +74,12 @@ impl Footer {
 }
 
 fn decode(footer: &[u8]) -> Result<ParquetMetaData> {
+    // A list or a map takes two levels of Parquet's.
+    ensure!(
+        schema_depth(footer) <= 2 * MAX_SCHEMA_DEPTH,
+        LimitExceeded,
+        "its schema nests more than {MAX_SCHEMA_DEPTH} levels deep"
+    );
     let options = ParquetMetaDataOptions::new()
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
@@ -81,6 +87,31 @@ fn decode(footer: &[u8]) -> Result<ParquetMetaData> {
     decode(footer)
         .or_else(|error| without_foreign_fields(footer).map_or(Err(error), |footer| decode(&footer)))
         .map_err(corrupt)
+}
+
+/// Found before the footer is decoded, since the `parquet` crate builds a schema by recursion.
+fn schema_depth(footer: &[u8]) -> usize {
+    const SCHEMA: usize = 2;
+    const NUM_CHILDREN: usize = 5;
+
+    // For each group that the walk is in, how many of its children are yet to come.
+    let (mut unseen, mut deepest) = (Vec::<i64>::new(), 0);
+    let mut element = |thrift: &mut Thrift<'_>, _| {
+        while unseen.pop_if(|children| *children <= 0).is_some() {}
+        deepest = deepest.max(unseen.len());
+        unseen.last_mut().into_iter().for_each(|children| *children -= 1);
+        thrift.fields(|thrift, id, kind| {
+            let children = if id == NUM_CHILDREN { thrift.integer(kind)? } else { None };
+            unseen.extend(children);
+            Ok(children.is_some())
+        })
+    };
+    // The walk is stopped after the schema. What is wrong with a malformed one is for the decoder to say.
+    let _ = Thrift { rest: footer }.fields(|thrift, id, _| match id {
+        SCHEMA => thrift.elements(&mut element).and(Err(Stop::CutShort)),
+        _ => Ok(false),
+    });
+    deepest
 }
 
 /// Dremio put a list of its own in each column's metadata, under the id that the format later gave to the bloom

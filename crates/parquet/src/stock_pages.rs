@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use parquet::arrow::arrow_reader::RowGroups;
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
 use crate::Footer;
-use crate::pages::{ColumnChunk, PageEntry, Version};
+use crate::pages::{ColumnChunk, PageEntry, Version, check_delta_lengths};
 
 /// Consecutive leaves of one row group.
 pub(crate) struct StockPages {
@@ -63,7 +64,8 @@ impl Pages {
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
         let Some(entry) = self.peek() else { return Ok(None) };
-        let buf = self.chunk.read(entry).map_err(|error| ParquetError::External(error.into()))?;
+        let checked = |buf: Bytes| check_delta_lengths(&self.chunk.column, entry, &buf).map(|()| buf);
+        let buf = self.chunk.read(entry).and_then(checked).map_err(|error| ParquetError::External(error.into()))?;
         let (num_values, encoding) = (entry.levels.len() as u32, entry.encoding);
         let page = match entry.version {
             Version::Dictionary => Page::DictionaryPage { buf, num_values, encoding, is_sorted: false },

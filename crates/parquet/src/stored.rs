@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field as ArrowField, FieldRef, TimeUnit};
 use icesift_error::{Result, ensure};
-use icesift_expr::{Field, MAX_SCHEMA_DEPTH, Scalar};
+use icesift_expr::{Field, Scalar};
 use parquet::arrow::{PARQUET_FIELD_ID_META_KEY, parquet_to_arrow_schema};
 use parquet::basic::Type as Physical;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
@@ -30,13 +30,6 @@ pub(crate) struct Stored {
 }
 
 pub(crate) fn stored_columns(schema: &SchemaDescriptor) -> Result<Vec<Arc<Stored>>> {
-    // A list or a map takes two levels of Parquet's.
-    let deepest = schema.columns().iter().map(|leaf| leaf.path().parts().len()).max().unwrap_or(0);
-    ensure!(
-        deepest <= 2 * MAX_SCHEMA_DEPTH,
-        LimitExceeded,
-        "its schema nests more than {MAX_SCHEMA_DEPTH} levels deep"
-    );
     let has_int96 = schema.columns().iter().any(|leaf| leaf.physical_type() == Physical::INT96);
     let patched = has_int96.then(|| SchemaDescriptor::new(int96_as_bytes(&schema.root_schema_ptr())));
     let arrow = parquet_to_arrow_schema(patched.as_ref().unwrap_or(schema), None).map_err(corrupt)?;

@@ -1,0 +1,62 @@
+//! Checks the counts in delta-encoded byte arrays. The stock reader allocates for whatever they claim.
+
+use icesift_error::{MAX_DECODED_BYTES, Result, error};
+use parquet::basic::Encoding;
+use parquet::schema::types::ColumnDescriptor;
+
+use super::{PageEntry, Version};
+use crate::thrift::varint;
+
+/// `bytes` are those of the decompressed page.
+pub(crate) fn check_delta_lengths(column: &ColumnDescriptor, page: &PageEntry, bytes: &[u8]) -> Result<()> {
+    let streams = match page.encoding {
+        Encoding::DELTA_LENGTH_BYTE_ARRAY => 1,
+        Encoding::DELTA_BYTE_ARRAY => 2,
+        _ => return Ok(()),
+    };
+    let most = page.levels.len().min(MAX_DECODED_BYTES / size_of::<i32>()) as u64;
+    let checked = after_levels(column, page, bytes)
+        .and_then(|values| (0..streams).try_fold(values, |rest, _| after_integers(rest, most)));
+    checked.map(drop).ok_or_else(|| error!(Corrupt, "a page has more lengths than it has values or bytes for"))
+}
+
+fn after_levels<'a>(column: &ColumnDescriptor, page: &PageEntry, bytes: &'a [u8]) -> Option<&'a [u8]> {
+    match page.version {
+        Version::One { repetition, definition } => {
+            let skip = |bytes: &'a [u8], (max_level, encoding): (i16, _)| match encoding {
+                _ if max_level == 0 => Some(bytes),
+                Encoding::RLE => bytes.get(4 + u32::from_le_bytes(*bytes.first_chunk()?) as usize..),
+                _ => bytes.get((page.levels.len() * (max_level.ilog2() as usize + 1)).div_ceil(8)..),
+            };
+            [(column.max_rep_level(), repetition), (column.max_def_level(), definition)]
+                .into_iter()
+                .try_fold(bytes, skip)
+        }
+        Version::Two { repetition_len, definition_len, .. } => {
+            bytes.get(repetition_len as usize + definition_len as usize..)
+        }
+        Version::Dictionary => None,
+    }
+}
+
+/// Passes over a stream of at most `most` delta-packed integers.
+fn after_integers(mut bytes: &[u8], most: u64) -> Option<&[u8]> {
+    // Some writers leave out the values of a page of nulls.
+    if bytes.is_empty() {
+        return Some(bytes);
+    }
+    let [block_len, miniblocks, count, _first] = [(); 4].map(|()| varint(&mut bytes));
+    let (miniblock_len, mut deltas) =
+        (block_len?.checked_div(miniblocks?)?, count.filter(|count| *count <= most)?.saturating_sub(1));
+    while deltas > 0 {
+        let _least_delta = varint(&mut bytes)?;
+        for width in bytes.split_off(..miniblocks? as usize)? {
+            if deltas > 0 {
+                // The last miniblock may lack its padding.
+                bytes = bytes.get((miniblock_len.checked_mul((*width).into())? / 8) as usize..).unwrap_or_default();
+                deltas = deltas.saturating_sub(miniblock_len);
+            }
+        }
+    }
+    Some(bytes)
+}
