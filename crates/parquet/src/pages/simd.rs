@@ -132,3 +132,7 @@ mod avx2 {
         BooleanBuffer::new(Buffer::from_vec(bytes), 0, codes.len())
     }
 }
+
+#[cfg(test)]
+#[path = "../tests/simd.rs"]
+mod tests;
