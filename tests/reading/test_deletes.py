@@ -139,6 +139,14 @@ def test_a_partition_value_fills_a_key_on_either_side(create):
     assert rows(table, select="id") == [3, 4]
 
 
+def test_a_delete_file_without_its_own_key_is_refused(create):
+    table = create(columns(id="int", n="int"))
+    table.commit(table.data(id=[1], n=[5]))
+    table.commit(table.equality_deletes(id=[1], keys=["id", "n"]))
+    with fails("corrupt", "lacks its key", "id 2"):
+        rows(table)
+
+
 def test_a_key_that_no_schema_has_is_named(create):
     table = create(columns(id="int"))
     table.commit(table.data(id=[1]))

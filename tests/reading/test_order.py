@@ -49,6 +49,18 @@ def test_a_limit_stops_planning_and_reading(table):
     assert limited["requests"] < MANIFESTS / 4
 
 
+def test_a_limit_stops_planning_under_shared_deletes(create):
+    table = create(columns(id="int"))
+    for id in range(MANIFESTS):
+        table.commit(table.data(id=[id]))
+    table.commit(table.equality_deletes(id=[0, MANIFESTS - 1]))
+    limited = analysis(table, limit=1, options={"threads": 1})
+    assert (limited["rows_returned"], limited["delete_files_read"]) == (1, 1)
+    assert limited["requests"] < MANIFESTS / 2
+    assert analysis(table, limit=MANIFESTS)["delete_files_read"] == 1
+    assert sorted(rows(table, select="id", limit=MANIFESTS)) == list(range(1, MANIFESTS - 1))
+
+
 def test_a_limit_of_zero_reads_nothing(table):
     assert analysis(table, limit=0)["requests"] == 0
 

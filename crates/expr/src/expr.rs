@@ -227,7 +227,8 @@ impl Expr {
         &self.0.data_type
     }
 
-    pub(crate) fn size(&self) -> usize {
+    /// How many nodes evaluating this goes through.
+    pub fn size(&self) -> usize {
         self.0.size as usize
     }
 

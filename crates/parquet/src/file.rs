@@ -8,7 +8,7 @@ use arrow::datatypes::Fields;
 use foldhash::HashMap;
 use icesift_expr::Field;
 
-use crate::columns::{FileColumn, match_fields};
+use crate::columns::{FileColumn, Origin, match_fields};
 use crate::{Binding, Footer, RowGroup};
 
 pub struct ParquetFile {
@@ -49,6 +49,11 @@ impl ParquetFile {
     /// The rows of each row group.
     pub fn row_groups(&self) -> &[Range<u64>] {
         &self.footer.row_groups
+    }
+
+    /// Whether the flat field with this id is filled in rather than stored.
+    pub fn lacks(&self, id: i32) -> bool {
+        self.flat_columns.get(&id).is_some_and(|column| matches!(column.origin, Origin::Filled(_)))
     }
 
     /// Reads nothing yet.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryArray, Int64Array, StringArray, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::DataType;
+use arrow::error::ArrowError;
 use icesift_error::{Result, error};
 use uuid::Uuid;
 
@@ -33,8 +34,10 @@ pub fn cast(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
 }
 
 fn strictly(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
-    cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() })
-        .map_err(|cause| error!(Evaluation, "a value is no {}: {cause}", type_name(to)))
+    cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() }).map_err(|cause| match cause {
+        ArrowError::CastError(cause) => error!(Evaluation, "{cause}"),
+        cause => error!(Evaluation, "a value is no {}: {cause}", type_name(to)),
+    })
 }
 
 fn parse_uuids(strings: &StringArray) -> Result<ArrayRef> {

@@ -7,7 +7,7 @@ use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{DataType, Field as ArrowField};
 use arrow::row::{RowConverter, SortField};
 use foldhash::HashMap;
-use icesift_error::{Result, error};
+use icesift_error::{Result, bail, error};
 use icesift_expr::{Expr, Field};
 use icesift_table::EqualityGroup;
 
@@ -33,7 +33,15 @@ impl DeletedKeys {
         let mut newest = HashMap::default();
         // The files are in order, so a later one rightly overwrites.
         for file in group.newer_than(oldest) {
-            let bind = |footer| FileBinding::bind(run, footer, &file.path, &file.partition, &columns.fields);
+            let bind = |footer| {
+                let parquet = FileBinding::bind(run, footer, &file.path, &file.partition, &columns.fields)?;
+                // Filling a key with nulls would bring the deleted rows back.
+                let is_missing = |id: &&i32| parquet.lacks(**id) && file.partition.identity_value(**id).is_none();
+                match group.key_ids.iter().find(is_missing) {
+                    Some(id) => bail!(Corrupt, "delete file {} lacks its key, the field with id {id}", file.path),
+                    None => Ok(parquet),
+                }
+            };
             for_each_window(run, file, bind, &keys, |rows| {
                 newest.extend(
                     encoder

@@ -4,7 +4,7 @@ mod equality;
 mod positions;
 
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use arrow::array::{AsArray, StructArray};
 pub(crate) use equality::{DeletedKeys, KeyColumns};
@@ -18,7 +18,7 @@ use positions::DeletedPositions;
 use roaring::RoaringTreemap;
 
 use crate::pipeline::without_panic;
-use crate::read::{check_readable, read_footer};
+use crate::read::{WINDOW_ROWS, check_readable, read_footer};
 use crate::run::Run;
 
 /// Fails once the scan is dropped.
@@ -32,13 +32,15 @@ struct Shared<Files: ?Sized, Contents> {
     contents: OnceLock<Result<Arc<Contents>>>,
 }
 
-type Registered<Files, Contents> = HashMap<*const Files, Arc<Shared<Files, Contents>>>;
+/// By the address of the files.
+type Registered<Files, Contents> = Mutex<HashMap<usize, Arc<Shared<Files, Contents>>>>;
 
 /// Gives tasks with the same delete files the same handle on them. Once it is dropped, only the tasks keep them alive.
-#[derive(Default)]
 pub(crate) struct DeleteRegistry {
     positions: Registered<[Arc<DeleteFile>], DeletedPositions>,
     keys: Registered<EqualityGroup, DeletedKeys>,
+    /// The oldest data file that may yet claim files that have been read.
+    oldest_to_come: i64,
 }
 
 pub(crate) struct TaskDeletes {
@@ -47,30 +49,33 @@ pub(crate) struct TaskDeletes {
 }
 
 impl DeleteRegistry {
-    pub fn claim(&mut self, task: &FileTask) -> TaskDeletes {
+    /// For tasks that are all claimed before any is read.
+    pub fn closed() -> Self {
+        Self { positions: Mutex::default(), keys: Mutex::default(), oldest_to_come: i64::MAX }
+    }
+
+    /// For tasks that are claimed as they are planned.
+    pub fn open() -> Self {
+        Self { oldest_to_come: i64::MIN, ..Self::closed() }
+    }
+
+    pub fn claim(&self, task: &FileTask) -> TaskDeletes {
+        let (deletes, oldest) = (&task.deletes, task.sequence_number.min(self.oldest_to_come));
         TaskDeletes {
-            positions: task
-                .deletes
-                .position_groups()
-                .map(|files| Shared::claim(&mut self.positions, files, task))
-                .collect(),
-            keys: task
-                .deletes
-                .equality_groups()
-                .iter()
-                .map(|files| Shared::claim(&mut self.keys, files, task))
-                .collect(),
+            positions: deletes.position_groups().map(|files| Shared::claim(&self.positions, files, oldest)).collect(),
+            keys: deletes.equality_groups().iter().map(|files| Shared::claim(&self.keys, files, oldest)).collect(),
         }
     }
 }
 
 impl<Files: ?Sized, Contents> Shared<Files, Contents> {
-    fn claim(registered: &mut Registered<Files, Contents>, files: &Arc<Files>, task: &FileTask) -> Arc<Self> {
+    fn claim(registered: &Registered<Files, Contents>, files: &Arc<Files>, sequence_number: i64) -> Arc<Self> {
         let new = || {
             Arc::new(Self { files: files.clone(), oldest_sequence_number: i64::MAX.into(), contents: OnceLock::new() })
         };
-        let shared = registered.entry(Arc::as_ptr(files)).or_insert_with(new);
-        shared.oldest_sequence_number.fetch_min(task.sequence_number, Ordering::Relaxed);
+        let mut registered = registered.lock().unwrap_or_else(PoisonError::into_inner);
+        let shared = registered.entry(Arc::as_ptr(files).addr()).or_insert_with(new);
+        shared.oldest_sequence_number.fetch_min(sequence_number, Ordering::Relaxed);
         shared.clone()
     }
 
@@ -110,7 +115,6 @@ fn for_each_window(
     columns: &Expr,
     mut visit: impl FnMut(&StructArray) -> Result<()>,
 ) -> Result<()> {
-    const WINDOW_ROWS: usize = 64 << 10;
     check_readable(&file.path, file.format, file.encrypted)?;
     let parquet = bind(read_footer(run, &file.path)?)?;
     run.tally.delete_files_read.add(1);
@@ -127,5 +131,5 @@ fn for_each_window(
         }
         Ok(())
     };
-    without_panic(read).context(|| format!("delete file {}", file.path))
+    without_panic(read).context(|| format!("delete file {}", run.storage.describe(&file.path)))
 }

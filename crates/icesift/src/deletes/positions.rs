@@ -106,5 +106,5 @@ pub(super) fn read_vector(run: &Run, file: &DeleteFile) -> Result<RoaringTreemap
         ensure!(range.end - range.start <= MAX_DECODED_BYTES as u64, LimitExceeded, "it is past the limit of 1 GiB");
         decode_deletion_vector(&source.read(range.clone())?)
     };
-    read().context(|| format!("deletion vector in {}", file.path))
+    read().context(|| format!("deletion vector in {}", run.storage.describe(&file.path)))
 }

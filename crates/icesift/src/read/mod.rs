@@ -13,6 +13,7 @@ use icesift_error::{Context, Result, ensure};
 use icesift_parquet::Footer;
 use icesift_storage::Storage;
 use icesift_table::FileFormat;
+pub(crate) use row_group::WINDOW_ROWS;
 
 use crate::deletes::{DeleteRegistry, TaskDeletes};
 use crate::pipeline::{Job, Outlet, Pipeline, without_panic};
@@ -23,16 +24,18 @@ pub(crate) type Batches<'a> = Outlet<'a, RecordBatch>;
 
 pub(crate) fn start(run: &Arc<Run>, read_ahead_bytes: usize) -> Result<Pipeline<RecordBatch>> {
     let plan = Plan::start(run, false)?;
-    let owner = run.clone();
-    let then = move |tasks, outlet: &Batches<'_>| file_jobs(&owner, tasks, outlet);
-    // Only when all of a delete file's tasks are known can it be read once, and dropped after the last of them.
-    let jobs = if plan.has_shared_deletes() {
+    let (owner, settings) = (run.clone(), &run.scan.settings);
+    // Only when all of a delete file's tasks are known can it be dropped after the last of them. A scan with a limit
+    // would rather keep it than plan files that it may never read.
+    let jobs = if plan.has_shared_deletes() && settings.limit.is_none() {
         let tasks = plan.tasks()?.into_iter().map(|task| Planned { task, footer: None }).collect();
-        vec![Job::new(move |outlet| then(tasks, outlet))]
+        vec![Job::new(move |outlet| file_jobs(&owner, tasks, &DeleteRegistry::closed(), outlet))]
     } else {
-        plan.jobs(Arc::new(then))
+        let shared = plan.has_shared_deletes().then(DeleteRegistry::open);
+        plan.jobs(Arc::new(move |tasks, outlet| {
+            file_jobs(&owner, tasks, shared.as_ref().unwrap_or(&DeleteRegistry::closed()), outlet)
+        }))
     };
-    let settings = &run.scan.settings;
     // Rows beyond the limit are as little use as bytes beyond the budget.
     let limit = settings.limit.map_or(f64::INFINITY, |rows| rows as f64);
     let weigh = move |batch: &RecordBatch| {
@@ -41,7 +44,12 @@ pub(crate) fn start(run: &Arc<Run>, read_ahead_bytes: usize) -> Result<Pipeline<
     Ok(Pipeline::start(jobs, settings.threads, settings.interrupt.clone(), Box::new(weigh)))
 }
 
-fn file_jobs(run: &Arc<Run>, mut tasks: Vec<Planned>, outlet: &Batches<'_>) -> Result<Vec<Job<RecordBatch>>> {
+fn file_jobs(
+    run: &Arc<Run>,
+    mut tasks: Vec<Planned>,
+    registry: &DeleteRegistry,
+    outlet: &Batches<'_>,
+) -> Result<Vec<Job<RecordBatch>>> {
     if run.projection.schema.fields().is_empty() {
         let whole_files =
             tasks.extract_if(.., |Planned { task, .. }| task.residual.is_true() && task.deletes.is_empty());
@@ -50,7 +58,6 @@ fn file_jobs(run: &Arc<Run>, mut tasks: Vec<Planned>, outlet: &Batches<'_>) -> R
             outlet.send(run.projection.batch_of(Vec::new(), rows as usize)?)?;
         }
     }
-    let mut registry = DeleteRegistry::default();
     let job = |planned: Planned| {
         let (run, deletes) = (run.clone(), registry.claim(&planned.task));
         Job::new(move |outlet| row_group_jobs(run, planned, deletes, outlet))
@@ -79,7 +86,7 @@ pub(crate) fn read_footer(run: &Run, path: &str) -> Result<Arc<Footer>> {
 
 pub(crate) fn open_footer(storage: &Storage, path: &str) -> Result<Footer> {
     let source = storage.open(path)?;
-    without_panic(|| Footer::read(source)).context(|| path.to_owned())
+    without_panic(|| Footer::read(source)).context(|| storage.describe(path))
 }
 
 pub(crate) fn check_readable(path: &str, format: FileFormat, is_encrypted: bool) -> Result<()> {

@@ -16,7 +16,10 @@ use crate::pipeline::{Job, without_panic};
 use crate::run::Stopwatch;
 
 /// Enough rows to spread a window's fixed costs, and few enough for their codes and masks to stay in cache.
-const WINDOW_ROWS: usize = 64 << 10;
+pub(crate) const WINDOW_ROWS: usize = 64 << 10;
+/// Rows times a filter's nodes. A scan stops only between windows, so a long filter gets short ones.
+const WINDOW_WORK: usize = 1 << 25;
+const MIN_WINDOW_ROWS: usize = 256;
 /// Each thread decompresses the pages at the border, which is not worth it for less.
 const MIN_WINDOWS_TO_SHARE: usize = 3;
 
@@ -45,9 +48,8 @@ pub(super) fn job(file: Arc<DataFile>, index: usize) -> Job<RecordBatch> {
         let (group, tally) = (file.parquet.row_group(index), &file.run.tally);
         let (filter, stretches) = tally.indexes.time(|| group.consult_indexes(&file.filter))?;
         tally.row_groups_read.add(usize::from(!stretches.is_empty()));
-        let windows = |rows: Range<usize>| {
-            rows.clone().step_by(WINDOW_ROWS).map(move |start| start..rows.end.min(start + WINDOW_ROWS))
-        };
+        let len = (WINDOW_WORK / filter.size()).clamp(MIN_WINDOW_ROWS, WINDOW_ROWS);
+        let windows = |rows: Range<usize>| rows.clone().step_by(len).map(move |start| start..rows.end.min(start + len));
         read(file, &group, &filter, stretches.into_iter().flat_map(windows).collect(), outlet)
     })
 }
@@ -57,7 +59,8 @@ fn job_in(
     work: impl FnOnce(&Arc<DataFile>, &Batches<'_>) -> Result<()> + Send + 'static,
 ) -> Job<RecordBatch> {
     Job::new(move |outlet| {
-        without_panic(|| work(&file, outlet)).context(|| format!("data file {}", file.task.path))?;
+        without_panic(|| work(&file, outlet))
+            .context(|| format!("data file {}", file.run.storage.describe(&file.task.path)))?;
         Ok(Vec::new())
     })
 }

@@ -1,7 +1,5 @@
 //! What a filter needs to know of the partitions of one spec.
 
-#![allow(clippy::mutable_key_type, reason = "what an `Expr` computes lazily is no part of its hash")]
-
 use std::sync::Arc;
 
 use foldhash::HashSet;
