@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::iter::once;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, BooleanArray};
@@ -11,7 +12,7 @@ use arrow::datatypes::DataType;
 use icesift_error::{Context, Result, ensure, error};
 use icesift_expr::{Selection, Step, descend};
 use icesift_layout::{Leaf, Plan};
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowSelector};
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowSelection};
 use parquet::arrow::{FieldLevels, ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::schema::types::{SchemaDescriptor, Type};
 
@@ -21,7 +22,12 @@ use crate::stock_pages::StockPages;
 use crate::stored::{Stored, int96_as_bytes};
 use crate::{RowGroup, corrupt};
 
-/// The stock reader can't change its selection as it goes, so it reads whole batches, of about this size.
+/// The stock reader can't change its selection as it goes. So a window with fewer than one row in this many selected
+/// gets a reader of its own, which skips the others. Closer together, the reader would decode them anyway.
+const SPARSE: usize = 64;
+/// In a shorter window, finding the place again would cost more than that saves.
+const MIN_SPARSE_WINDOW: usize = 8192;
+/// All other windows share a reader of whole batches, of about this size.
 const BATCH_BYTES: f64 = (1 << 20) as f64;
 const MAX_BATCH_ROWS: usize = 4096;
 /// The most batches kept in case their window is read again.
@@ -84,6 +90,23 @@ impl Stock {
     }
 
     fn read_stored(&self, rows: &Selection) -> Result<ArrayRef> {
+        let is_sparse = rows.window().len() >= MIN_SPARSE_WINDOW.max(rows.count() * SPARSE);
+        let pieces = if is_sparse { self.read_selected(rows)? } else { self.read_batches(rows)? };
+        let array = concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
+        // The reader leaves the nulls of the structs above out of a required member.
+        descend(array, &vec![Step { index: 0, name: "".into() }; self.stored.depth])
+    }
+
+    fn read_selected(&self, rows: &Selection) -> Result<Vec<ArrayRef>> {
+        let start = rows.window().start;
+        let runs = rows.mask().set_slices().map(|(from, until)| start + from..start + until);
+        let reader = self.reader(RowSelection::from_consecutive_ranges(runs, self.pages.rows))?;
+        let pieces = reader.map(|batch| Ok(batch?.column(0).clone())).collect::<Result<Vec<_>>>()?;
+        ensure!(pieces.iter().map(Array::len).sum::<usize>() == rows.count(), Corrupt, "its pages have too few rows");
+        Ok(pieces)
+    }
+
+    fn read_batches(&self, rows: &Selection) -> Result<Vec<ArrayRef>> {
         let window = rows.window();
         let batches = window.start / self.batch_rows..window.end.div_ceil(self.batch_rows);
         let mut held = self.held.borrow_mut();
@@ -101,7 +124,7 @@ impl Stock {
                 held.pop_first();
             }
         }
-        Ok(concat(&pieces.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
+        Ok(pieces)
     }
 
     fn read_batch(&self, batch: usize) -> Result<ArrayRef> {
@@ -109,7 +132,10 @@ impl Stock {
         let is_near = |(_, next): &(_, usize)| *next <= batch && (batch - next) * SKIPPING_SPEEDUP <= batch;
         let (mut reader, next) = match self.reader.take().filter(is_near) {
             Some(reader) => reader,
-            None => (self.reader_from(first_row)?, batch),
+            None => (
+                self.reader(RowSelection::from_consecutive_ranges(once(first_row..self.pages.rows), self.pages.rows))?,
+                batch,
+            ),
         };
         let mut read_next = || reader.next().transpose()?.ok_or_else(|| error!(Corrupt, "its pages have too few rows"));
         (next..batch).try_for_each(|_| read_next().map(drop))?;
@@ -117,14 +143,11 @@ impl Stock {
         let expected = self.batch_rows.min(self.pages.rows - first_row);
         ensure!(array.len() == expected, Corrupt, "its pages and its row group disagree on the number of rows");
         self.reader.replace(Some((reader, batch + 1)));
-        // The reader leaves the nulls of the structs above out of a required member.
-        descend(array, &vec![Step { index: 0, name: "".into() }; self.stored.depth])
+        Ok(array)
     }
 
-    fn reader_from(&self, row: usize) -> Result<ParquetRecordBatchReader> {
-        let selection =
-            (row > 0).then(|| vec![RowSelector::skip(row), RowSelector::select(self.pages.rows - row)].into());
-        ParquetRecordBatchReader::try_new_with_row_groups(&self.levels, &self.pages, self.batch_rows, selection)
+    fn reader(&self, rows: RowSelection) -> Result<ParquetRecordBatchReader> {
+        ParquetRecordBatchReader::try_new_with_row_groups(&self.levels, &self.pages, self.batch_rows, Some(rows))
             .map_err(corrupt)
     }
 }

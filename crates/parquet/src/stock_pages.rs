@@ -25,7 +25,11 @@ impl RowGroups for StockPages {
     }
 
     fn column_chunks(&self, leaf: usize) -> Result<Box<dyn PageIterator>> {
-        Ok(Box::new(OneChunk(Some(Pages { chunk: self.chunks[leaf - self.first_leaf].clone(), next: 0 }))))
+        Ok(Box::new(OneChunk(Some(Pages {
+            chunk: self.chunks[leaf - self.first_leaf].clone(),
+            next: 0,
+            is_seeking: true,
+        }))))
     }
 
     /// Asked only for virtual columns, of which there are none.
@@ -53,6 +57,8 @@ impl Iterator for OneChunk {
 struct Pages {
     chunk: Arc<ColumnChunk>,
     next: usize,
+    /// No data page has been read yet, so no row is under way.
+    is_seeking: bool,
 }
 
 impl Pages {
@@ -66,6 +72,7 @@ impl PageReader for Pages {
         let Some(entry) = self.peek() else { return Ok(None) };
         let checked = |buf: Bytes| check_delta_lengths(&self.chunk.column, entry, &buf).map(|()| buf);
         let buf = self.chunk.read(entry).and_then(checked).map_err(|error| ParquetError::External(error.into()))?;
+        self.chunk.note_rows(entry, &buf);
         let (num_values, encoding) = (entry.levels.len() as u32, entry.encoding);
         let page = match entry.version {
             Version::Dictionary => Page::DictionaryPage { buf, num_values, encoding, is_sorted: false },
@@ -90,15 +97,16 @@ impl PageReader for Pages {
             },
         };
         self.next += 1;
+        self.is_seeking &= page.is_dictionary_page();
         Ok(Some(page))
     }
 
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        // A row of a repeated column may go on in the next page.
-        let is_flat = self.chunk.column.max_rep_level() == 0;
-        Ok(self.peek().map(|entry| {
-            let num_levels = (entry.version != Version::Dictionary).then_some(entry.levels.len());
-            PageMetadata { num_rows: num_levels.filter(|_| is_flat), num_levels, is_dict: num_levels.is_none() }
+        let data_page = self.next.checked_sub(self.chunk.dictionary.iter().len());
+        Ok(self.peek().map(|entry| PageMetadata {
+            num_rows: data_page.filter(|_| self.is_seeking).and_then(|page| self.chunk.whole_rows(page)),
+            num_levels: data_page.map(|_| entry.levels.len()),
+            is_dict: data_page.is_none(),
         }))
     }
 

@@ -39,6 +39,8 @@ pub(crate) struct PageEntry {
     pub encoding: Encoding,
     pub version: Version,
     pub uncompressed_len: usize,
+    /// In a repeated column, once the page has been read: the rows that begin in it, if it begins with one.
+    pub(super) rows_begun: OnceLock<Option<usize>>,
     body: Range<u64>,
     checksum: Option<u32>,
     was_read: AtomicBool,
@@ -93,8 +95,16 @@ impl ColumnChunk {
             let uncompressed_len = if is_uncompressed { header.compressed_len } else { header.uncompressed_len };
             let checksum = header.checksum;
             let levels = self.levels()..self.levels() + count as usize;
-            let page =
-                PageEntry { levels, encoding, version, uncompressed_len, body, checksum, was_read: false.into() };
+            let page = PageEntry {
+                levels,
+                encoding,
+                version,
+                uncompressed_len,
+                body,
+                checksum,
+                was_read: false.into(),
+                rows_begun: OnceLock::new(),
+            };
             if version == Version::Dictionary {
                 ensure!(
                     self.dictionary.is_none() && self.pages.is_empty(),

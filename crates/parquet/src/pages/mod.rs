@@ -10,6 +10,7 @@ mod gather;
 mod header;
 mod hybrid;
 pub(crate) mod plain;
+mod repeated;
 mod simd;
 
 pub(crate) use chunk::{ColumnChunk, PageEntry};
