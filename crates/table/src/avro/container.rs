@@ -4,6 +4,7 @@ use icesift_error::{Result, bail, ensure};
 
 use super::codec::Codec;
 use super::cursor::Cursor;
+use super::program::Program;
 use super::schema::Compiled;
 use super::{Datum, Node, Record, Schemas};
 
@@ -21,6 +22,7 @@ struct Header<'a> {
     schema: Option<&'a [u8]>,
     codec: Option<&'a [u8]>,
     spec_id: Option<&'a [u8]>,
+    is_from_java: bool,
 }
 
 impl<'a> Container<'a> {
@@ -35,6 +37,7 @@ impl<'a> Container<'a> {
                     (b"avro.schema", value) => header.schema = Some(value),
                     (b"avro.codec", value) => header.codec = Some(value),
                     (b"partition-spec-id", value) => header.spec_id = Some(value),
+                    (b"iceberg.schema", _) => header.is_from_java = true,
                     _ => {}
                 }
             }
@@ -53,9 +56,17 @@ impl<'a> Container<'a> {
         str::from_utf8(self.header.spec_id?).ok()?.parse().ok()
     }
 
-    pub fn for_each(&self, mut visit: impl FnMut(Record<'_>) -> Result<()>) -> Result<()> {
-        let mut codec = Codec::named(self.header.codec.unwrap_or(b"null"))?;
+    pub fn for_each(&self, visit: impl FnMut(Record<'_>) -> Result<()>) -> Result<()> {
         let (_, program) = &*self.schema;
+        // Against Avro's rules, newer Java writers put a length before a `fixed` partition value, and the header does
+        // not say so. That reading goes first: the other has no lengths to check, and so can succeed by chance.
+        let sized = self.header.is_from_java.then(|| program.with_sized_fixed()).flatten();
+        let sized = sized.filter(|sized| self.run(sized, |_| Ok(())).is_ok());
+        self.run(sized.as_ref().unwrap_or(program), visit)
+    }
+
+    fn run(&self, program: &Program, mut visit: impl FnMut(Record<'_>) -> Result<()>) -> Result<()> {
+        let mut codec = Codec::named(self.header.codec.unwrap_or(b"null"))?;
         let mut buffer = Vec::new();
         let mut slots = vec![Datum::Null; program.slots];
         let mut blocks = self.blocks;

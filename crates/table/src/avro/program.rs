@@ -42,7 +42,7 @@ impl Datum {
 }
 
 /// Every operation consumes at least one byte, so no count that a file claims can make a loop outlast its data.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Op {
     Boolean,
     Int,
@@ -50,7 +50,11 @@ pub(super) enum Op {
     Float,
     Double,
     Bytes,
+    /// A decimal or a UUID.
+    LogicalFixed(usize),
     Fixed(usize),
+    /// A `fixed` that follows its length, as `bytes` do.
+    SizedFixed(usize),
     Array(Arc<Program>),
     /// A union: its value takes the next `steps` steps, which its null passes over.
     Optional {
@@ -87,6 +91,16 @@ impl Program {
         Self { steps, slots, pattern }
     }
 
+    /// The same steps, with a length before each plain `fixed` outside of arrays. `None` if there is no such value.
+    pub(super) fn with_sized_fixed(&self) -> Option<Self> {
+        let sized = |(op, slot): &(Op, Slot)| match op {
+            Op::Fixed(len) => (Op::SizedFixed(*len), *slot),
+            other => (other.clone(), *slot),
+        };
+        let has_fixed = self.steps.iter().any(|(op, _)| matches!(op, Op::Fixed(_)));
+        has_fixed.then(|| Self::new(self.steps.iter().map(sized).collect(), self.slots))
+    }
+
     /// Reads one value into `slots`.
     #[inline]
     pub(super) fn read(&self, cursor: &mut Cursor<'_>, slots: &mut [Datum]) -> Result<(), Malformed> {
@@ -111,7 +125,8 @@ impl Program {
                     let len = cursor.size()?;
                     Datum::take(&mut cursor, len)?
                 }
-                Op::Fixed(len) => Datum::take(&mut cursor, *len)?,
+                Op::SizedFixed(len) if cursor.size()? != *len => return Err(Malformed),
+                Op::LogicalFixed(len) | Op::Fixed(len) | Op::SizedFixed(len) => Datum::take(&mut cursor, *len)?,
                 Op::Array(items) => {
                     let start = cursor.position() as u32;
                     cursor = items.skip_array(cursor)?;

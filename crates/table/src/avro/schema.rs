@@ -164,7 +164,8 @@ impl<'a> Compiler<'a> {
             }
             Some("enum") => Ok(Shape::Flat(draft.push(Op::Int))),
             Some("fixed") => match json["size"].as_u64().and_then(|size| usize::try_from(size).ok()) {
-                Some(size @ 1..) => Ok(Shape::Flat(draft.push(Op::Fixed(size)))),
+                Some(size @ 1..) if json["logicalType"].is_null() => Ok(Shape::Flat(draft.push(Op::Fixed(size)))),
+                Some(size @ 1..) => Ok(Shape::Flat(draft.push(Op::LogicalFixed(size)))),
                 _ => bail!(Corrupt, "an Avro fixed type has the size {}", json["size"]),
             },
             _ => self.shape(&json["type"], draft, depth),

@@ -193,3 +193,22 @@ fn endless_and_enormous_schemas_are_refused() {
         assert_fails(decode(&container(&schema, "null", 0, &[])), LimitExceeded, &["Avro schema"]);
     }
 }
+
+#[test]
+fn a_fixed_value_reads_with_or_without_the_length_that_java_puts_before_it() {
+    let schema = json!({ "type": "record", "name": "entry", "fields": [
+        { "name": "price", "type": { "type": "fixed", "name": "decimal", "size": 1, "logicalType": "decimal" } },
+        { "name": "code", "type": { "type": "fixed", "name": "plain", "size": 2 } },
+        { "name": "rows", "type": "long" },
+    ] });
+    let read = |from_java: bool, code: &[u8], rows: i64| {
+        let file = container(&schema, "null", 1, &[&[9], code, &long(rows)].concat());
+        let mark = if from_java { [long(1), bytes("iceberg.schema"), bytes("{}")].concat() } else { Vec::new() };
+        decode(&[&file[..4], &mark, &file[4..]].concat()).unwrap()
+    };
+    assert_eq!(read(true, &bytes([1, 2]), 5), ["[9]", "[1, 2]", "5"]);
+    assert_eq!(read(true, &[1, 2], 5), ["[9]", "[1, 2]", "5"]);
+    // These two can be read both ways, since a high byte runs on into the next number.
+    assert_eq!(read(true, &bytes([1, 200]), 5), ["[9]", "[1, 200]", "5"]);
+    assert_eq!(read(false, &[4, 1], 100), ["[9]", "[4, 1]", "100"]);
+}
