@@ -80,9 +80,7 @@ fn decode(footer: &[u8]) -> Result<ParquetMetaData> {
         LimitExceeded,
         "its schema nests more than {MAX_SCHEMA_DEPTH} levels deep"
     );
-    let options = ParquetMetaDataOptions::new()
-        .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll)
-        .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    let options = ParquetMetaDataOptions::new().with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
     let decode = |footer: &[u8]| ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options));
     decode(footer)
         .or_else(|error| without_foreign_fields(footer).map_or(Err(error), |footer| decode(&footer)))

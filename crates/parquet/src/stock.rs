@@ -71,11 +71,18 @@ impl Stock {
         let levels = parquet_to_arrow_field_levels(&schema, mask, None).map_err(corrupt)?;
 
         let chunks = group.chunks(stored)?;
-        let sizes = chunks.iter().map(|chunk| {
-            let value = chunk.bytes_per_level(|_| true) + chunk.bytes_per_dictionary_value();
-            chunk.levels() as f64 * (8.0 + value.max((chunk.least_value_bits() / 8) as f64))
+        let sizes = chunks.iter().zip(stored.leaves.clone()).map(|(chunk, leaf)| {
+            let value = match group.metadata().column(leaf).unencoded_byte_array_data_bytes() {
+                Some(total @ 1..) => total as f64 / chunk.levels().max(1) as f64,
+                _ => {
+                    chunk.bytes_per_level(|_| true)
+                        + chunk.bytes_per_dictionary_value()
+                        + chunk.prefixed_value_len()? as f64
+                }
+            };
+            Ok(chunk.levels() as f64 * (8.0 + value.max((chunk.least_value_bits() / 8) as f64)))
         });
-        let bytes_per_row = sizes.sum::<f64>() / group.rows().max(1) as f64;
+        let bytes_per_row = sizes.sum::<Result<f64>>()? / group.rows().max(1) as f64;
         Ok(Self {
             column: column.clone(),
             stored: stored.clone(),

@@ -1,10 +1,10 @@
-//! Checks the counts in delta-encoded byte arrays. The stock reader allocates for whatever they claim.
+//! The sizes in delta-encoded byte arrays. The stock reader allocates for whatever they come to.
 
 use icesift_error::{MAX_DECODED_BYTES, Result, error};
 use parquet::basic::Encoding;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::{PageEntry, Version};
+use super::{ColumnChunk, PageEntry, Version};
 use crate::thrift::varint;
 
 /// `bytes` are those of the decompressed page.
@@ -18,6 +18,20 @@ pub(crate) fn check_delta_lengths(column: &ColumnDescriptor, page: &PageEntry, b
     let checked = after_levels(column, page, bytes)
         .and_then(|values| (0..streams).try_fold(values, |rest, _| after_integers(rest, most)));
     checked.map(drop).ok_or_else(|| error!(Corrupt, "a page has more lengths than it has values or bytes for"))
+}
+
+impl ColumnChunk {
+    /// Values that share prefixes can be far longer than their page suggests. Its first shares none, so is a sample.
+    pub fn prefixed_value_len(&self) -> Result<usize> {
+        let Some(page) = self.pages.iter().find(|page| page.encoding == Encoding::DELTA_BYTE_ARRAY) else {
+            return Ok(0);
+        };
+        let bytes = self.read(page)?;
+        let suffixes = after_levels(&self.column, page, &bytes).and_then(|values| after_integers(values, u64::MAX));
+        let [_, _, _, zigzag_len] =
+            suffixes.map(|mut header| [(); 4].map(|()| varint(&mut header))).unwrap_or_default();
+        Ok((zigzag_len.unwrap_or(0) as usize / 2).min(bytes.len()))
+    }
 }
 
 fn after_levels<'a>(column: &ColumnDescriptor, page: &PageEntry, bytes: &'a [u8]) -> Option<&'a [u8]> {

@@ -83,6 +83,8 @@ fn a_small_file_of_large_values_is_read_in_small_windows() {
     let cases = [
         (&strings, paged(1000)),
         (&strings, encoded(Encoding::PLAIN).set_compression(Compression::SNAPPY)),
+        (&strings, encoded(Encoding::DELTA_BYTE_ARRAY)),
+        (&strings, encoded(Encoding::DELTA_BYTE_ARRAY).set_statistics_enabled(EnabledStatistics::None)),
         (&nulls, paged(1000)),
         (&nulls, encoded(Encoding::PLAIN)),
         (&nulls, encoded(Encoding::BYTE_STREAM_SPLIT)),
