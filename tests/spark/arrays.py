@@ -1,0 +1,85 @@
+"""Between Python values and Arrow arrays, by Iceberg type."""
+
+from uuid import UUID
+
+import pyarrow as pa
+from schemas import kind, parameters
+
+PLAIN = {
+    "unknown": pa.null(),
+    "boolean": pa.bool_(),
+    "int": pa.int32(),
+    "long": pa.int64(),
+    "float": pa.float32(),
+    "double": pa.float64(),
+    "date": pa.date32(),
+    "time": pa.time64("us"),
+    "timestamp": pa.timestamp("us"),
+    "timestamptz": pa.timestamp("us", "UTC"),
+    "timestamp_ns": pa.timestamp("ns"),
+    "timestamptz_ns": pa.timestamp("ns", "UTC"),
+    "string": pa.string(),
+    "binary": pa.binary(),
+}
+# What Spark is given for the types that Arrow or Spark lacks.
+STAND_INS = {"uuid": pa.string(), "variant": pa.string(), "fixed": pa.binary()}
+
+
+def for_spark(rows, schema):
+    return pa.Table.from_struct_array(pa.array(with_uuids_as_text(rows), spark_type(schema)))
+
+
+def spark_type(type_):
+    match kind(type_):
+        case "struct":
+            return pa.struct({field["name"]: spark_type(field["type"]) for field in type_["fields"]})
+        case "list":
+            return pa.list_(spark_type(type_["element"]))
+        case "map":
+            return pa.map_(spark_type(type_["key"]), spark_type(type_["value"]))
+        case "decimal":
+            return pa.decimal128(*parameters(type_))
+    return (PLAIN | STAND_INS)[kind(type_)]
+
+
+def with_uuids_as_text(value):
+    match value:
+        case dict():
+            return {name: with_uuids_as_text(member) for name, member in value.items()}
+        case list() | tuple():
+            return type(value)(map(with_uuids_as_text, value))
+    return str(value) if isinstance(value, UUID) else value
+
+
+def to_rows(table, schema):
+    return to_values(table.to_struct_array().combine_chunks(), schema)
+
+
+def to_values(array, type_):
+    """Also checks that the array is of the type, with the same members in the same order."""
+    match kind(type_):
+        case "struct":
+            assert array.type.names == [field["name"] for field in type_["fields"]]
+            members = [to_values(array.field(field["name"]), field["type"]) for field in type_["fields"]]
+            values = [dict(zip(array.type.names, row, strict=True)) for row in zip(*members, strict=True)]
+        case "list":
+            values = grouped(array, to_values(array.values, type_["element"]))
+        case "map":
+            keys, items = to_values(array.keys, type_["key"]), to_values(array.items, type_["value"])
+            values = grouped(array, list(zip(keys, items, strict=True)))
+        case "variant":
+            values = [parts and (parts["metadata"], parts["value"]) for parts in array.to_pylist()]
+        case "uuid" if array.type == pa.string():
+            values = [text and UUID(text) for text in array.to_pylist()]
+        case "uuid" | "fixed":
+            values = array.to_pylist()
+        case _:
+            assert array.type == spark_type(type_)
+            is_time = pa.types.is_temporal(array.type)
+            values = (array.view(f"int{array.type.bit_width}") if is_time else array).to_pylist()
+    return [value if valid else None for value, valid in zip(values, array.is_valid().to_pylist(), strict=True)]
+
+
+def grouped(array, elements):
+    offsets = array.offsets.to_pylist()
+    return [elements[offsets[row] : offsets[row + 1]] for row in range(len(array))]
