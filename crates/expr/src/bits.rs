@@ -1,5 +1,8 @@
 //! Making bitmaps, and moving them between "a bit for each row" and "a bit for each selected row".
 
+use std::array::from_fn;
+use std::sync::LazyLock;
+
 use arrow::buffer::{BooleanBuffer, Buffer};
 
 /// A bitmap's words, the last one padded with zeros.
@@ -38,6 +41,15 @@ fn collect_with<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffe
         }
     }
     BooleanBuffer::new(Buffer::from_vec(words), 0, values.len())
+}
+
+/// A `bool` for each bit, eight at a time.
+pub fn to_bools(bits: &BooleanBuffer) -> Vec<bool> {
+    static BOOLS: LazyLock<[[bool; 8]; 256]> = LazyLock::new(|| from_fn(|byte| from_fn(|bit| byte >> bit & 1 == 1)));
+    let table = &*BOOLS;
+    let mut bools = bits.sliced().iter().map(|byte| table[usize::from(*byte)]).collect::<Vec<_>>().into_flattened();
+    bools.truncate(bits.len());
+    bools
 }
 
 /// Puts the bits of `packed`, in order, where `mask` is set. Every other bit is clear.
@@ -129,6 +141,7 @@ mod tests {
             let bits = BooleanBuffer::collect_bool(offset + len, |_| random.bool()).slice(offset, len);
             let mask = BooleanBuffer::collect_bool(offset + len, |_| random.f32() < density).slice(offset, len);
             let packed: BooleanBuffer = mask.set_indices().map(|row| bits.value(row)).collect();
+            assert_eq!(to_bools(&bits), Vec::from_iter(&bits));
             assert_eq!(pack(&bits, &mask), packed);
             assert_eq!(pack_with(&bits, &mask, pack_word), packed);
             assert_eq!(spread(&packed, &mask), &bits & &mask);

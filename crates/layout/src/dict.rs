@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{DataType, UInt32Type};
 use icesift_error::Result;
-use icesift_expr::{Column, Expr, Op, Selection, true_rows};
+use icesift_expr::{Column, Expr, Op, Selection, bits, true_rows};
 
 use crate::Plan;
 use crate::expression::Expression;
@@ -79,7 +79,7 @@ impl Dict {
     pub fn select(&self, rows: &Selection) -> Result<Selection> {
         let truths = get_or_try_init(&self.truths, || {
             let truths = true_rows(&self.read_values()?);
-            Ok(truths.has_true().then(|| truths.iter().collect()))
+            Ok(truths.has_true().then(|| bits::to_bools(&truths)))
         })?;
         Ok(match (truths, self.codes.node()) {
             (None, _) => Selection::none(rows.window()),

@@ -68,16 +68,15 @@ fn decode(cursor: &PageCursor, column: &FileColumn, pieces: &[Piece], nulls: Opt
 }
 
 impl Stretch {
-    fn pieces(&self, rows: &Selection) -> Result<(Vec<Piece>, Option<NullBuffer>)> {
-        self.cursor.pieces(&rows.shifted(self.first_row))
+    fn for_each_piece(&self, rows: &Selection, visit: impl FnMut(Piece) -> Result<()>) -> Result<Option<NullBuffer>> {
+        self.cursor.for_each_piece(&rows.shifted(self.first_row), visit)
     }
 
     /// A bit for each selected row: false for a null, and otherwise what `test` says of its value.
     fn test(&self, rows: &Selection, test: impl Fn(&Piece) -> Result<BooleanBuffer>) -> Result<BooleanBuffer> {
         self.naming_column(|| {
-            let (pieces, nulls) = self.pieces(rows)?;
             let mut found = BooleanBufferBuilder::new(rows.count());
-            pieces.iter().try_for_each(|piece| test(piece).map(|bits| found.append_buffer(&bits)))?;
+            let nulls = self.for_each_piece(rows, |piece| test(&piece).map(|bits| found.append_buffer(&bits)))?;
             let found = found.finish();
             Ok(nulls.map_or_else(|| found.clone(), |nulls| bits::spread(&found, nulls.inner())))
         })
@@ -95,7 +94,11 @@ impl Stretch {
 impl Leaf for Flat {
     fn read(&self, rows: &Selection) -> Result<ArrayRef> {
         self.0.naming_column(|| {
-            let (pieces, nulls) = self.0.pieces(rows)?;
+            let mut pieces = Vec::new();
+            let nulls = self.0.for_each_piece(rows, |piece| {
+                pieces.push(piece);
+                Ok(())
+            })?;
             decode(&self.0.cursor, &self.0.column, &pieces, nulls)
         })
     }
@@ -122,11 +125,8 @@ impl Leaf for Flat {
 impl Leaf for Codes {
     fn read(&self, rows: &Selection) -> Result<ArrayRef> {
         self.0.naming_column(|| {
-            let (pieces, nulls) = self.0.pieces(rows)?;
             let mut codes = Vec::with_capacity(rows.count());
-            for piece in pieces {
-                piece.page.codes()?.gather(&piece.values, &mut codes)?;
-            }
+            let nulls = self.0.for_each_piece(rows, |piece| piece.page.codes()?.gather(&piece.values, &mut codes))?;
             Ok(Arc::new(UInt32Array::new(spread_over(codes, nulls.as_ref()).into(), nulls)) as ArrayRef)
         })
     }

@@ -53,11 +53,16 @@ impl PageCursor {
         self.chunk.decoded_dictionary.get_or_init(read).clone()
     }
 
-    /// The values of the selected rows, page by page, and which of those rows are null.
-    pub fn pieces(&self, rows: &Selection) -> Result<(Vec<Piece>, Option<NullBuffer>)> {
-        let mut pieces = Vec::new();
+    /// Visits the values of the selected rows, page by page, and returns which of those rows are null. Each page is
+    /// visited before the next is decompressed, so while it is still in the processor's cache.
+    pub fn for_each_piece(
+        &self,
+        rows: &Selection,
+        mut visit: impl FnMut(Piece) -> Result<()>,
+    ) -> Result<Option<NullBuffer>> {
         let mut nulls = NullBufferBuilder::new(rows.count());
-        for (page, rows) in self.load(rows)? {
+        for loaded in self.load(rows) {
+            let (page, rows) = loaded?;
             let values = match &page.validity {
                 None => {
                     nulls.append_n_non_nulls(rows.count());
@@ -70,15 +75,18 @@ impl PageCursor {
                     Selection::new(validity.slice(0, window.start).count_set_bits(), valid.membership(&rows))
                 }
             };
-            pieces.extend((!values.is_empty()).then_some(Piece { page, values }));
+            if !values.is_empty() {
+                visit(Piece { page, values })?;
+            }
         }
-        Ok((pieces, nulls.finish()))
+        Ok(nulls.finish())
     }
 
     /// Which of the selected rows have a definition level of at least `level`.
     pub fn defined_to(&self, level: u32, rows: &Selection) -> Result<BooleanBuffer> {
         let mut defined = BooleanBufferBuilder::new(rows.count());
-        for (page, rows) in self.load(rows)? {
+        for loaded in self.load(rows) {
+            let (page, rows) = loaded?;
             match page.levels.as_ref().filter(|_| page.validity.is_some()) {
                 Some(levels) => {
                     defined.append_buffer(&bits::pack(&levels.at_least_in(level, rows.window()), rows.mask()))
@@ -106,10 +114,10 @@ impl PageCursor {
         met.map(|page| (page, rows.within(page.levels.clone()))).filter(|(_, rows)| !rows.is_empty())
     }
 
-    fn load(&self, rows: &Selection) -> Result<Vec<(Rc<DataPage>, Selection)>> {
+    fn load<'a>(&'a self, rows: &'a Selection) -> impl Iterator<Item = Result<(Rc<DataPage>, Selection)>> {
         let mut held = self.pages.borrow_mut();
         held.retain(|end, _| *end > rows.window().start);
-        let load = |(entry, rows): (&PageEntry, Selection)| {
+        let load = move |(entry, rows): (&PageEntry, Selection)| {
             let page = match held.get(&entry.levels.end) {
                 Some(page) => page.clone(),
                 None => Rc::new(DataPage::read(&self.chunk, entry)?),
@@ -117,6 +125,6 @@ impl PageCursor {
             held.insert(entry.levels.end, page.clone());
             Ok((page, rows))
         };
-        self.touched(rows).map(load).collect()
+        self.touched(rows).map(load)
     }
 }

@@ -63,6 +63,16 @@ impl Values<'_> {
         self,
         convert: impl Fn([u8; WIDTH]) -> T::Native,
     ) -> Result<ArrayRef> {
+        // A whole page, as a dictionary is, may be the array as it stands.
+        if let ([piece], None) = (self.pieces, &self.nulls)
+            && cfg!(target_endian = "little")
+            && (self.count, WIDTH) == (piece.page.count, size_of::<T::Native>())
+            && let page = checked_bytes(piece, 8 * WIDTH)?
+            && page.as_ptr().cast::<T::Native>().is_aligned()
+        {
+            let values = ScalarBuffer::new(piece.page.bytes.slice_ref(page).into(), 0, self.count);
+            return Ok(Arc::new(PrimitiveArray::<T>::new(values, None)));
+        }
         let mut values = Vec::with_capacity(self.count);
         for piece in self.pieces {
             let page = checked_bytes(piece, 8 * WIDTH)?.as_chunks().0;
