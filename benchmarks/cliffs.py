@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
+import icesift
 import polars
 from shapes import prepare
-
-import icesift
 
 
 class Case(NamedTuple):
