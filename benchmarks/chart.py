@@ -23,7 +23,7 @@ def x_of(ratio: float) -> float:
 
 
 def draw(ratios: list[tuple[str, float]]) -> str:
-    width, bottom = LEFT + PER_DECADE * DECADES + 50, TOP + ROW * len(ratios)
+    width, bottom = LEFT + PER_DECADE * DECADES + 60, TOP + ROW * len(ratios)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 30}" width="{width}"'
         ' font-family="sans-serif" font-size="12" fill="#222">',
