@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
-from numbers import Real
+from numbers import Rational, Real
 from types import NoneType
 from typing import Any
 from uuid import UUID
@@ -65,4 +65,7 @@ def _is_numpy_time(value: object) -> bool:
 def _spell(value: object) -> str | None:
     if not isinstance(value, str | Real | Decimal | date | time | UUID | None) and not _is_numpy_time(value):
         raise TypeError(f"{type(value).__name__} can't be listed with values of other types")
+    # A float32's own digits would be read as another double.
+    if isinstance(value, Real) and not isinstance(value, Rational):
+        return str(float(value))
     return None if value is None else str(value)

@@ -88,11 +88,30 @@ def test_later_files_are_matched_to_the_first_by_name(write, tmp_path):
     assert rows(icesift.open_files(tmp_path)) == [(1, {"u": 1, "v": 2}), (2, {"u": None, "v": 3}), (3, None)]
 
 
-def test_a_column_of_another_type_is_named(write, tmp_path):
-    write("1.parquet", a=[1])
-    other = write("2.parquet", a=["x"])
-    with fails("corrupt", str(other), "column a"):
-        rows(icesift.open_files(tmp_path))
+@pytest.mark.parametrize(
+    ("first", "later", "where"),
+    [
+        ([1], ["a"], "true"),
+        ([None], [5], "x IS NOT NULL"),
+        ([[]], [[1, 2]], "true"),
+        ([1], [1.5], "x = 1.5"),
+        (pa.array([1], pa.int32()), [2**40], "x > 10000000000"),
+        (pa.array([1], pa.timestamp("ms")), pa.array([1500], pa.timestamp("us")), "true"),
+    ],
+)
+def test_a_later_file_whose_values_would_not_fit_is_named(write, tmp_path, first, later, where):
+    write("a.parquet", x=first)
+    write("b.parquet", x=later)
+    with fails("unsupported", "b.parquet", "column x", "in the first file"):
+        icesift.open_files(tmp_path).scan(where).count()
+
+
+def test_a_later_file_may_have_narrower_types(write, tmp_path):
+    write("a.parquet", n=[2**40], at=pa.array([1500], pa.timestamp("us")), s=["a"])
+    write("b.parquet", n=pa.array([1], pa.int32()), at=pa.array([2], pa.timestamp("ms")), s=[None])
+    found = icesift.open_files(tmp_path).scan().to_arrow()
+    assert found["at"].cast(pa.int64()).to_pylist() == [1500, 2000]
+    assert found.select(["n", "s"]).to_pydict() == {"n": [2**40, 1], "s": ["a", None]}
 
 
 @pytest.mark.parametrize(("marker", "format"), [("metadata", "Iceberg"), ("_delta_log", "Delta Lake")])

@@ -6,6 +6,7 @@ use icesift_error::Result;
 use icesift_parquet::Footer;
 use icesift_table::{DeleteIndex, FileTask, PlanCounters, PlanOptions, Planner, plan_listed_files};
 
+use crate::files::FileSet;
 use crate::pipeline::{Job, Outlet};
 use crate::read::read_footer;
 use crate::run::Run;
@@ -28,7 +29,7 @@ pub(crate) struct Plan {
 
 enum Rest {
     Manifests(Arc<Planner>, Arc<DeleteIndex>),
-    Files(Vec<FileTask>, Box<PlanCounters>),
+    Files(Arc<FileSet>, Vec<FileTask>, Box<PlanCounters>),
 }
 
 impl Plan {
@@ -47,7 +48,7 @@ impl Plan {
             }
             Origin::Files(set) => {
                 let (tasks, counters) = plan_listed_files(&set.files, &set.keys, filter, options);
-                Ok(Rest::Files(tasks, Box::new(counters)))
+                Ok(Rest::Files(set.clone(), tasks, Box::new(counters)))
             }
         });
         Ok(Self { run: run.clone(), rest: rest? })
@@ -67,11 +68,20 @@ impl Plan {
                 };
                 (0..planner.data_manifests().len()).map(job).collect()
             }
-            Rest::Files(tasks, _) => {
+            // The filter may be false only for the first file's types, as `x = 1.5` is for a long.
+            Rest::Files(set, ..) if self.run.scan.filter.is_false() => {
+                let job = |(path, _): &(Arc<str>, _)| {
+                    let (run, set, path) = (self.run.clone(), set.clone(), path.clone());
+                    Job::new(move |_| set.check_types(&*read_footer(&run, &path)?, &path).map(|()| Vec::new()))
+                };
+                set.files.iter().map(job).collect()
+            }
+            Rest::Files(set, tasks, _) => {
                 let job = |task: &FileTask| {
-                    let (run, task, then) = (self.run.clone(), task.clone(), then.clone());
+                    let (run, set, task, then) = (self.run.clone(), set.clone(), task.clone(), then.clone());
                     Job::new(move |outlet| {
                         let footer = read_footer(&run, &task.path)?;
+                        set.check_types(&footer, &task.path)?;
                         let task = FileTask { record_count: footer.rows(), size: footer.file_size(), ..task };
                         then(vec![Planned { task, footer: Some(footer) }], outlet)
                     })
@@ -95,7 +105,7 @@ impl Plan {
     pub fn counters(&self) -> PlanCounters {
         match &self.rest {
             Rest::Manifests(planner, _) => planner.counters(),
-            Rest::Files(_, counters) => PlanCounters::clone(counters),
+            Rest::Files(.., counters) => PlanCounters::clone(counters),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow::datatypes::FieldRef;
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure, error};
 use icesift_expr::{Field, MAX_SCHEMA_DEPTH};
 use icesift_storage::Source;
@@ -65,6 +66,11 @@ impl Footer {
             columns.iter().all(|column| column.written_id().is_some() && all(&column.children))
         }
         all(&self.columns)
+    }
+
+    /// Equal for two files with the same schema.
+    pub fn stored_fields(&self) -> impl Iterator<Item = &FieldRef> {
+        self.columns.iter().map(|column| &column.arrow)
     }
 
     /// The file's own columns, with the ids that `id_of` gives to their paths.

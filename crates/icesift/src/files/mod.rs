@@ -2,12 +2,15 @@
 
 mod hive;
 mod listing;
+mod types;
 
 use std::sync::Arc;
 
+use arrow::datatypes::FieldRef;
 use foldhash::HashMap;
 use icesift_error::{Context, Result, ensure};
 use icesift_expr::{Field, Scalar};
+use icesift_parquet::Footer;
 use icesift_storage::Storage;
 pub(crate) use listing::are_plain;
 
@@ -23,6 +26,7 @@ pub(crate) struct FileSet {
     pub keys: Vec<Field>,
     /// Of the first file's columns. Files are matched by name, whatever ids they have.
     ids: HashMap<Vec<String>, i32>,
+    first_schema: Vec<FieldRef>,
 }
 
 impl FileSet {
@@ -47,7 +51,24 @@ impl FileSet {
         let Partitions { keys, values } = Partitions::of(&paths, &fields, ids.len() as i32);
         fields.extend_from_slice(&keys);
         let files = paths.into_iter().map(Arc::from).zip(values).collect();
-        Ok(Self { storage, files, fields: fields.into(), keys, ids })
+        Ok(Self {
+            storage,
+            files,
+            fields: fields.into(),
+            keys,
+            ids,
+            first_schema: footer.stored_fields().cloned().collect(),
+        })
+    }
+
+    /// Refuses a file whose values the first file's types can't hold. They would be cut short, or missed by a filter
+    /// that was bound to those types.
+    pub fn check_types(&self, footer: &Footer, path: &str) -> Result<()> {
+        if footer.stored_fields().eq(&self.first_schema) {
+            return Ok(());
+        }
+        let stored = footer.fields(&mut |path| self.field_id(path).unwrap_or(-1));
+        types::check(&stored, &self.fields, "").context(|| path.to_owned())
     }
 
     pub fn field_id(&self, path: &[&str]) -> Option<i32> {
