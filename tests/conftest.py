@@ -1,10 +1,17 @@
 """The command, and the tables that several test modules read."""
 
 import json
+import signal
 import subprocess
 
 import pytest
 import tables
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ctrl_c_is_heard():
+    """A shell starts its background jobs with SIGINT ignored, and Python then leaves it so."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
