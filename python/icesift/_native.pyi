@@ -5,6 +5,8 @@ import pyarrow as pa
 
 VERSION: str
 
+def main(arguments: list[str]) -> int: ...
+
 @final
 class Table:
     @staticmethod

@@ -1,0 +1,1 @@
+//! Finds tables by name, in REST and SQL catalogs.
