@@ -1,0 +1,70 @@
+"""The servers, and an environment that leads nowhere else."""
+
+import os
+import subprocess
+
+import pytest
+
+from .servers import Postgres, RestCatalog, S3Server
+
+
+def isolate(patch, home):
+    for name in list(os.environ):
+        upper = name.upper()
+        if upper.startswith(("AWS_", "AZURE_", "GOOGLE_", "PYICEBERG_", "PG")) or upper.endswith("_PROXY"):
+            patch.delenv(name)
+    patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    patch.setenv("HOME", str(home))
+    patch.setenv("PYICEBERG_HOME", str(home))
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _isolated_fixtures(tmp_path_factory):
+    """For fixtures that outlive a test. Cargo, which builds the command, still finds its own folders."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, folder in {"CARGO_HOME": "~/.cargo", "RUSTUP_HOME": "~/.rustup"}.items():
+            patch.setenv(name, os.environ.get(name, os.path.expanduser(folder)))
+        isolate(patch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(monkeypatch, tmp_path_factory):
+    """An empty home folder, in an environment without anyone's credentials, catalogs or proxies."""
+    folder = tmp_path_factory.mktemp("home")
+    isolate(monkeypatch, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """The files of a certificate for 127.0.0.1, of its key, and of the authority that signed it."""
+    folder = tmp_path_factory.mktemp("certificate")
+
+    def issue(name, *arguments):
+        new = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-subj", f"/CN={name}"]
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.crt"]
+        subprocess.run([*new, *files, *arguments], cwd=folder, check=True, capture_output=True)
+
+    issue("authority")
+    extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:false"]
+    issue("server", "-CA", "authority.crt", "-CAkey", "authority.key", *extensions)
+    return folder / "server.crt", folder / "server.key", folder / "authority.crt"
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with S3Server(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory, certificate):
+    with Postgres(tmp_path_factory.mktemp("postgres"), *certificate[:2]) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def rest(tmp_path_factory, s3):
+    with RestCatalog(tmp_path_factory.mktemp("rest"), s3) as server:
+        yield server
