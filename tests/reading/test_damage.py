@@ -42,8 +42,9 @@ class Victim:
         with fails("corrupt", self.path.name, *words):
             self.read()
 
-    def flipped(self, at):
-        return self.content[:at] + bytes([self.content[at] ^ 1 << at % 8]) + self.content[at + 1 :]
+    def flipped(self, at, bit=None):
+        mask = 1 << (at % 8 if bit is None else bit)
+        return self.content[:at] + bytes([self.content[at] ^ mask]) + self.content[at + 1 :]
 
     def pages(self):
         group = pq.read_metadata(self.path).row_group(0)
@@ -106,10 +107,11 @@ def test_any_flipped_bit_of_a_vector_is_seen(victim):
 def test_a_flipped_bit_in_a_column_chunk_never_gives_other_rows(victim):
     """A page's checksum leaves out its header, in which some bits mean nothing to a reader."""
     failures = []
-    for at in (at for chunk in victim.pages() for at in chunk):
-        victim.path.write_bytes(victim.flipped(at))
+    # Bit 1 of the encoding turns dictionary codes into split streams.
+    for at, bit in ((at, bit) for chunk in victim.pages() for n, at in enumerate(chunk) for bit in {1, n % 8}):
+        victim.path.write_bytes(victim.flipped(at, bit))
         try:
-            assert victim.read() == INTACT, at
+            assert victim.read() == INTACT, (at, bit)
         except icesift.Error as error:
             failures.append(error)
     assert [e for e in failures if e.kind not in ("corrupt", "unsupported") or victim.path.name not in str(e)] == []

@@ -9,7 +9,7 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
 use crate::Footer;
-use crate::pages::{ColumnChunk, PageEntry, Version, check_delta_lengths};
+use crate::pages::{ColumnChunk, PageEntry, Version, check_delta_lengths, check_split_streams};
 
 /// Consecutive leaves of one row group.
 pub(crate) struct StockPages {
@@ -70,7 +70,10 @@ impl Pages {
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
         let Some(entry) = self.peek() else { return Ok(None) };
-        let checked = |buf: Bytes| check_delta_lengths(&self.chunk.column, entry, &buf).map(|()| buf);
+        let checked = |buf: Bytes| {
+            check_delta_lengths(&self.chunk.column, entry, &buf)?;
+            check_split_streams(&self.chunk, entry, &buf).map(|()| buf)
+        };
         let buf = self.chunk.read(entry).and_then(checked).map_err(|error| ParquetError::External(error.into()))?;
         self.chunk.note_rows(entry, &buf);
         let (num_values, encoding) = (entry.levels.len() as u32, entry.encoding);

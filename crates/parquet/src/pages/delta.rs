@@ -4,7 +4,8 @@ use icesift_error::{MAX_DECODED_BYTES, Result, error};
 use parquet::basic::Encoding;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::{ColumnChunk, PageEntry, Version};
+use super::levels::sections;
+use super::{ColumnChunk, PageEntry};
 use crate::thrift::varint;
 
 /// `bytes` are those of the decompressed page.
@@ -15,8 +16,8 @@ pub(crate) fn check_delta_lengths(column: &ColumnDescriptor, page: &PageEntry, b
         _ => return Ok(()),
     };
     let most = page.levels.len().min(MAX_DECODED_BYTES / size_of::<i32>()) as u64;
-    let checked = after_levels(column, page, bytes)
-        .and_then(|values| (0..streams).try_fold(values, |rest, _| after_integers(rest, most)));
+    let checked = sections(column, page, bytes)
+        .and_then(|(_, values)| (0..streams).try_fold(values, |rest, _| after_integers(rest, most)));
     checked.map(drop).ok_or_else(|| error!(Corrupt, "a page has more lengths than it has values or bytes for"))
 }
 
@@ -27,29 +28,10 @@ impl ColumnChunk {
             return Ok(0);
         };
         let bytes = self.read(page)?;
-        let suffixes = after_levels(&self.column, page, &bytes).and_then(|values| after_integers(values, u64::MAX));
+        let suffixes = sections(&self.column, page, &bytes).and_then(|(_, values)| after_integers(values, u64::MAX));
         let [_, _, _, zigzag_len] =
             suffixes.map(|mut header| [(); 4].map(|()| varint(&mut header))).unwrap_or_default();
         Ok((zigzag_len.unwrap_or(0) as usize / 2).min(bytes.len()))
-    }
-}
-
-fn after_levels<'a>(column: &ColumnDescriptor, page: &PageEntry, bytes: &'a [u8]) -> Option<&'a [u8]> {
-    match page.version {
-        Version::One { repetition, definition } => {
-            let skip = |bytes: &'a [u8], (max_level, encoding): (i16, _)| match encoding {
-                _ if max_level == 0 => Some(bytes),
-                Encoding::RLE => bytes.get(4 + u32::from_le_bytes(*bytes.first_chunk()?) as usize..),
-                _ => bytes.get((page.levels.len() * (max_level.ilog2() as usize + 1)).div_ceil(8)..),
-            };
-            [(column.max_rep_level(), repetition), (column.max_def_level(), definition)]
-                .into_iter()
-                .try_fold(bytes, skip)
-        }
-        Version::Two { repetition_len, definition_len, .. } => {
-            bytes.get(repetition_len as usize + definition_len as usize..)
-        }
-        Version::Dictionary => None,
     }
 }
 

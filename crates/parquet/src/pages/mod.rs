@@ -9,9 +9,11 @@ mod delta;
 mod gather;
 mod header;
 mod hybrid;
+mod levels;
 pub(crate) mod plain;
 mod repeated;
 mod simd;
+mod split;
 
 pub(crate) use chunk::{ColumnChunk, PageEntry};
 pub(crate) use codes::CodeTest;
@@ -19,3 +21,4 @@ pub(crate) use cursor::{PageCursor, Piece};
 pub(crate) use delta::check_delta_lengths;
 pub(crate) use gather::spread_over;
 pub(crate) use header::{Version, bloom_filter_len};
+pub(crate) use split::check_split_streams;
