@@ -20,7 +20,9 @@ pub enum ErrorKind {
     InvalidArgument,
     /// A table or one of its files does not exist.
     NotFound,
-    /// A file could not be read.
+    /// A store or catalog refused the credentials, or a remote table named a local file.
+    PermissionDenied,
+    /// A file could not be read, or a server could not be reached.
     Io,
     /// A file's contents break its format or contradict the table.
     Corrupt,
@@ -124,6 +126,7 @@ impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         match error.kind() {
             std::io::ErrorKind::NotFound => error!(NotFound, "{error}"),
+            std::io::ErrorKind::PermissionDenied => error!(PermissionDenied, "{error}"),
             _ => error!(Io, "{error}"),
         }
     }

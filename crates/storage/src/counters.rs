@@ -16,8 +16,8 @@ pub(crate) struct Counters {
 }
 
 impl Counters {
-    pub fn add_request(&self, bytes: u64) {
-        self.requests.fetch_add(1, Relaxed);
+    pub fn add(&self, requests: u64, bytes: u64) {
+        self.requests.fetch_add(requests, Relaxed);
         self.bytes.fetch_add(bytes, Relaxed);
     }
 

@@ -1,6 +1,15 @@
 //! From the path that a table records to the place where the file now is.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+const URL_SYNTAX: &AsciiSet = &CONTROLS.add(b'%').add(b'?').add(b'#').add(b'\\');
+
+pub(crate) fn is_http(scheme: Option<&str>) -> bool {
+    matches!(scheme, Some("http" | "https"))
+}
 
 /// A path without the differences of spelling that name the same file.
 #[derive(Debug, PartialEq)]
@@ -47,6 +56,9 @@ impl Relocation {
         let path = Spelling::of(path);
         self.0.iter().find_map(|(old, new)| {
             let below = path.below(&Spelling::of(old))?;
+            // A recorded path is a plain key, in which `%3A` is three characters.
+            let is_now_a_url = is_http(Spelling::of(new).scheme) && !is_http(path.scheme);
+            let below = if is_now_a_url { &*Cow::from(utf8_percent_encode(below, URL_SYNTAX)) } else { below };
             let separator = if below.is_empty() || new.is_empty() || new.ends_with('/') { "" } else { "/" };
             Some([new, separator, below].concat())
         })
@@ -83,6 +95,12 @@ mod tests {
     fn a_bare_scheme_covers_its_whole_store() {
         let relocation = Relocation::default().then(&rules(&[("s3://", "/buckets")]));
         assert_eq!(relocation.apply("s3://b/x").unwrap(), "/buckets/b/x");
+    }
+
+    #[test]
+    fn a_key_is_escaped_into_a_url() {
+        let relocation = Relocation::default().then(&rules(&[("s3://b/t", "https://host/my%20table")]));
+        assert_eq!(relocation.apply("s3://b/t/at=1%3A0?/x").unwrap(), "https://host/my%20table/at=1%253A0%3F/x");
     }
 
     #[test]

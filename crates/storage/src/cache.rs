@@ -1,0 +1,70 @@
+//! The remote metadata that a table's scans have already fetched.
+
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use lru::LruCache;
+
+use crate::remote::{Fetched, Object};
+
+/// Of the key and the bookkeeping, so that tiny entries are bounded too.
+const ENTRY_BYTES: usize = 512;
+
+/// Bounded in bytes. The default keeps nothing.
+#[derive(Default)]
+pub(crate) struct Cache {
+    capacity: usize,
+    entries: Mutex<Entries>,
+}
+
+struct Entries {
+    by_use: LruCache<(String, Part), Fetched>,
+    bytes: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Part {
+    Whole,
+    Footer,
+}
+
+impl Cache {
+    pub fn new(capacity: usize) -> Self {
+        Self { capacity, entries: Mutex::default() }
+    }
+
+    pub fn get(&self, object: &Object, part: Part) -> Option<Fetched> {
+        self.lock().by_use.get(&(object.path().into(), part)).cloned()
+    }
+
+    pub fn put(&self, object: &Object, part: Part, fetched: Fetched) {
+        let weight = |fetched: &Fetched| ENTRY_BYTES + fetched.bytes.len();
+        if weight(&fetched) > self.capacity {
+            return;
+        }
+        let entries = &mut *self.lock();
+        entries.bytes += weight(&fetched);
+        entries.bytes -= entries.by_use.put((object.path().into(), part), fetched).as_ref().map_or(0, weight);
+        while entries.bytes > self.capacity
+            && let Some((_, evicted)) = entries.by_use.pop_lru()
+        {
+            entries.bytes -= weight(&evicted);
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Entries> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Default for Entries {
+    fn default() -> Self {
+        Self { by_use: LruCache::unbounded(), bytes: 0 }
+    }
+}
+
+impl fmt::Debug for Cache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cache").field("capacity", &self.capacity).finish_non_exhaustive()
+    }
+}

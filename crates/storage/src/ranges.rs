@@ -1,0 +1,47 @@
+//! Turns the byte ranges that a reader wants into the requests that get them soonest.
+
+use std::ops::Range;
+
+/// Fetching a gap of up to this size costs less than another request.
+const MAX_GAP_BYTES: u64 = 256 << 10;
+/// One connection is slower than the network, so more than this is split over several.
+const MAX_REQUEST_BYTES: u64 = 8 << 20;
+
+/// Sorted and disjoint, with near ones joined.
+pub(crate) fn coalesced(ranges: impl IntoIterator<Item = Range<u64>>) -> Vec<Range<u64>> {
+    let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let is_near = next.start <= kept.end.saturating_add(MAX_GAP_BYTES);
+        if is_near {
+            kept.end = kept.end.max(next.end);
+        }
+        is_near
+    });
+    ranges
+}
+
+/// In parts of about equal size.
+pub(crate) fn split(range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    let len = range.end - range.start;
+    let step = len.div_ceil(len.div_ceil(MAX_REQUEST_BYTES).max(1)).max(1);
+    range.clone().step_by(step as usize).map(move |start| start..range.end.min(start + step))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn near_ranges_are_joined_and_far_ones_are_not() {
+        let far = 40 + MAX_GAP_BYTES + 1;
+        assert_eq!(coalesced([far..far + 1, 30..40, 0..35, 5..6, 9..9]), [0..40, far..far + 1]);
+    }
+
+    #[test]
+    fn a_long_range_is_split_evenly() {
+        let third = MAX_REQUEST_BYTES * 3 / 4;
+        let parts: Vec<_> = split(1..3 * third).collect();
+        assert_eq!(parts, [1..third + 1, third + 1..2 * third + 1, 2 * third + 1..3 * third]);
+    }
+}

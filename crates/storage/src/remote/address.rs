@@ -1,0 +1,67 @@
+//! A URL, as a store and a key in it.
+
+use icesift_error::{Result, bail, ensure, error};
+use object_store::path::Path;
+use url::Url;
+
+use crate::relocation::Spelling;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Service {
+    S3,
+    Gcs,
+    Azure,
+    Http,
+}
+
+/// What one client serves.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Bucket {
+    pub service: Service,
+    /// For Azure this may be `container@host`, and for HTTP it is the URL without its path.
+    pub name: String,
+}
+
+pub(super) struct Address {
+    /// With one spelling of its scheme.
+    pub path: String,
+    pub bucket: Bucket,
+    pub key: Path,
+}
+
+impl Address {
+    pub fn parse(path: &str) -> Result<Self> {
+        let Spelling { scheme: Some(scheme), rest } = Spelling::of(path) else { bail!(InvalidArgument, "not a URL") };
+        let service = match scheme {
+            "s3" => Service::S3,
+            "gs" | "gcs" => Service::Gcs,
+            "abfs" | "abfss" | "wasb" | "wasbs" | "az" | "azure" | "adl" => Service::Azure,
+            "http" | "https" => Service::Http,
+            _ => bail!(
+                Unsupported,
+                "{scheme} storage is not supported; if there is a copy elsewhere, map this prefix to it with `relocate`"
+            ),
+        };
+        let (name, key) = if service == Service::Http {
+            let mut url = Url::parse(path).map_err(|cause| error!(InvalidArgument, "not a URL: {cause}"))?;
+            let key = Path::from_url_path(url.path());
+            url.set_path("");
+            (url.into(), key)
+        } else {
+            // Iceberg's paths only look like URLs: nothing in the key is escaped.
+            let (name, key) = rest.split_once('/').unwrap_or((rest, ""));
+            let fits = |part: &str| is_plain_name(part.trim_start_matches('$'));
+            let parts = if service == Service::Azure { 2 } else { 1 };
+            ensure!(name.splitn(parts, '@').all(fits), InvalidArgument, "{name:?} is not the name of a bucket");
+            (name.into(), Path::parse(key))
+        };
+        let key = key.map_err(|cause| error!(Unsupported, "a store can't be asked for this key: {cause}"))?;
+        Ok(Self { path: format!("{scheme}://{rest}"), bucket: Bucket { service, name }, key })
+    }
+}
+
+/// Whether it can stand in a host name or a path without changing what the rest means.
+pub(super) fn is_plain_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}

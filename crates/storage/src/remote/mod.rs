@@ -1,0 +1,20 @@
+//! Object stores. Requests run on an async runtime, and the threads of a scan wait for them.
+
+mod access;
+mod address;
+mod connect;
+mod http;
+mod object;
+mod per_process;
+mod runtime;
+mod settings;
+mod stores;
+
+pub use self::access::{Access, Grant, Properties, Vendor};
+pub use self::http::http_client;
+pub use self::object::bytes_to_open;
+pub(crate) use self::object::{Fetched, Object, Version, Wanted};
+pub use self::per_process::PerProcess;
+pub(crate) use self::runtime::{Pending, spawn};
+pub use self::runtime::{block_on, unless_stopped};
+pub(crate) use self::stores::Stores;

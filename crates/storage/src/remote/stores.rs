@@ -1,0 +1,192 @@
+//! One table's clients, kept in step with its credentials and with where its buckets turn out to be.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use http::StatusCode;
+use icesift_error::{Context, Error, ErrorKind, Result, error, new_error};
+use object_store::ObjectStore;
+use tokio::sync::{Mutex as AsyncMutex, Semaphore};
+
+use super::access::renewal_time;
+use super::address::{Address, Bucket};
+use super::connect::{NO_CREDENTIALS, connect};
+use super::http::{Exchanges, observed, root_cause};
+use super::per_process::PerProcess;
+use super::settings::{Settings, check_names};
+use super::{Access, Grant};
+use crate::Secrets;
+use crate::counters::Counters;
+use crate::relocation::Spelling;
+
+/// Well below the usual limit of 256 open files on a Mac.
+const MAX_REQUESTS_AT_ONCE: usize = 96;
+const MAX_QUOTED_CHARS: usize = 200;
+
+#[derive(Default)]
+pub(crate) struct Stores {
+    state: Mutex<State>,
+    gates: PerProcess<Gates>,
+}
+
+#[derive(Default)]
+struct State {
+    access: Access,
+    /// How often the grants have been replaced.
+    generation: u64,
+    renew_at: Option<SystemTime>,
+    regions: HashMap<Bucket, String>,
+    /// By bucket, and by the grants that apply.
+    clients: HashMap<(Bucket, Vec<usize>), Client>,
+}
+
+#[derive(Clone)]
+struct Client {
+    store: Arc<dyn ObjectStore>,
+    generation: u64,
+    region: Option<String>,
+    secrets: Arc<Secrets>,
+}
+
+struct Gates {
+    requests: Semaphore,
+    renewal: AsyncMutex<()>,
+}
+
+impl Stores {
+    pub fn new(access: Access) -> Result<Self> {
+        check_names(&access.options)?;
+        let state = State { renew_at: renewal_time(&access.grants), access, ..State::default() };
+        Ok(Self { state: state.into(), gates: PerProcess::new() })
+    }
+
+    /// `object_store` retries what is transient. This tries once more in the right region, and once with new keys.
+    pub(super) async fn call<T, Call: Future<Output = object_store::Result<T>>>(
+        &self,
+        address: &Address,
+        counters: &Counters,
+        call: impl Fn(Arc<dyn ObjectStore>) -> Call,
+    ) -> Result<T> {
+        let _turn = self.gates().requests.acquire().await;
+        if let Some(generation) = self.expiring_generation() {
+            // The old keys may still work, and if they don't, the second attempt to renew them reports why.
+            let _ = self.renew(generation).await;
+        }
+        let (mut may_move, mut may_renew) = (true, self.lock().access.vendor.is_some());
+        loop {
+            let client = self.client(address)?;
+            let (result, exchanges) = observed(call(client.store)).await;
+            counters.add(exchanges.count, 0);
+            let error = match result {
+                Ok(value) => return Ok(value),
+                Err(error) => explain(&error, &exchanges, &client.secrets),
+            };
+            match exchanges.region.filter(|region| may_move && Some(region) != client.region.as_ref()) {
+                Some(region) => {
+                    may_move = false;
+                    self.move_bucket(&address.bucket, region);
+                }
+                None if may_renew && error.kind() == ErrorKind::PermissionDenied => {
+                    may_renew = false;
+                    self.renew(client.generation).await.context(|| format!("{error}; asking for new keys"))?;
+                }
+                None => return Err(error),
+            }
+        }
+    }
+
+    fn client(&self, address: &Address) -> Result<Client> {
+        let State { access, generation, regions, clients, .. } = &mut *self.lock();
+        let mut applying: Vec<_> = (0..access.grants.len()).filter(|&at| covers(&access.grants[at], address)).collect();
+        applying.sort_by_key(|&at| access.grants[at].prefix.len());
+        let key = (address.bucket.clone(), applying);
+        if let Some(client) = clients.get(&key) {
+            return Ok(client.clone());
+        }
+        let grants: Vec<_> = key.1.iter().map(|&at| &access.grants[at]).collect();
+        let mut settings = Settings::of(&address.bucket, &access.inherited, &grants, &access.options)?;
+        regions.get(&address.bucket).into_iter().for_each(|region| settings.set("region", region));
+        let mut secrets = Secrets::default();
+        secrets.add_from(&settings.values);
+        let region = settings.get("region").map(str::to_owned);
+        let store = connect(&address.bucket, settings)
+            .map_err(|error| new_error(error.kind(), format_args!("{}", secrets.redact(&error.to_string()))))?;
+        let client = Client { store, generation: *generation, region, secrets: Arc::new(secrets) };
+        Ok(clients.entry(key).or_insert(client).clone())
+    }
+
+    fn move_bucket(&self, bucket: &Bucket, region: String) {
+        let mut state = self.lock();
+        state.clients.retain(|(other, _), client| other != bucket || client.region.as_ref() == Some(&region));
+        state.regions.insert(bucket.clone(), region);
+    }
+
+    /// Only the first request to find the keys expiring renews them.
+    fn expiring_generation(&self) -> Option<u64> {
+        let mut state = self.lock();
+        state.renew_at.take_if(|time| *time <= SystemTime::now()).map(|_| state.generation)
+    }
+
+    /// Replaces the grants of this generation, unless another request has.
+    async fn renew(&self, generation: u64) -> Result<()> {
+        let _alone = self.gates().renewal.lock().await;
+        let vendor = Some(self.lock()).filter(|state| state.generation == generation).map(|s| s.access.vendor.clone());
+        let Some(vendor) = vendor.flatten() else { return Ok(()) };
+        let grants = tokio::task::spawn_blocking(move || vendor.renew()).await;
+        let grants = grants.map_err(|_| error!(Internal, "renewing the keys ended without an answer"))??;
+        let mut state = self.lock();
+        (state.renew_at, state.generation) = (renewal_time(&grants), generation + 1);
+        state.access.grants = grants;
+        state.clients.clear();
+        Ok(())
+    }
+
+    fn gates(&self) -> &Gates {
+        self.gates.get(|| Gates { requests: Semaphore::new(MAX_REQUESTS_AT_ONCE), renewal: AsyncMutex::new(()) })
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Stores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stores").finish_non_exhaustive()
+    }
+}
+
+fn covers(grant: &Grant, address: &Address) -> bool {
+    match Spelling::of(&grant.prefix) {
+        Spelling { scheme: Some(scheme), rest } => address.path.starts_with(&format!("{scheme}://{rest}")),
+        Spelling { rest: start_of_scheme, .. } => address.path.starts_with(start_of_scheme),
+    }
+}
+
+/// Says who failed and how. Of an error page it quotes only the code and the message: the rest may echo the request.
+fn explain(error: &object_store::Error, exchanges: &Exchanges, secrets: &Secrets) -> Error {
+    let (cause, uri) = (secrets.redact(&root_cause(error)), &exchanges.last_uri);
+    let element = |name| Some(cause.split_once(&format!("<{name}>"))?.1.split_once("</")?.0);
+    let quote = |name| element(name).map_or(String::new(), |text| format!(": {text:.MAX_QUOTED_CHARS$}"));
+    let host = uri.authority().map_or("the store", |authority| authority.as_str().rsplit('@').next().unwrap_or(""));
+    let tries = if exchanges.count > 1 { format!(" (after {} requests)", exchanges.count) } else { String::new() };
+    let what = match exchanges.last_status {
+        Some(status) if !status.is_success() => {
+            format!("{host} answered {status}{}{}", quote("Code"), quote("Message"))
+        }
+        _ => format!("reading from {host} failed: {cause:.MAX_QUOTED_CHARS$}"),
+    };
+    let is_expired = element("Code").is_some_and(|code| code.contains("Token"));
+    match (error, exchanges.last_status) {
+        _ if uri.path().starts_with("/latest/api/") || uri.path().starts_with("/latest/meta-data/") => {
+            error!(PermissionDenied, "{NO_CREDENTIALS}: {what}{tries}")
+        }
+        (object_store::Error::NotFound { .. }, _) | (_, Some(StatusCode::NOT_FOUND)) => error!(NotFound, "{what}"),
+        (_, Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)) => error!(PermissionDenied, "{what}"),
+        (_, Some(StatusCode::BAD_REQUEST)) if is_expired => error!(PermissionDenied, "{what}"),
+        (_, Some(StatusCode::RANGE_NOT_SATISFIABLE)) => error!(Corrupt, "it is empty or cut short: {what}"),
+        _ => error!(Io, "{what}{tries}"),
+    }
+}

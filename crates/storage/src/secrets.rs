@@ -1,0 +1,64 @@
+//! Keeps credentials out of messages.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::Properties;
+use crate::relocation::{Spelling, is_http};
+
+/// A property whose name has one of these holds a secret.
+const SECRET_WORDS: [&str; 8] =
+    ["secret", "token", "key", "password", "credential", "authorization", "sas", "connection"];
+/// Anything shorter turns up in messages by chance, and hiding it there would give it away.
+const MIN_SECRET_LEN: usize = 6;
+
+/// Values to hide wherever a server or a library repeats them.
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub fn add(&mut self, secret: &str) {
+        if secret.len() >= MIN_SECRET_LEN {
+            self.0.extend([secret.to_owned(), utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string()]);
+            self.0.sort_by_key(|secret| Reverse(secret.len()));
+        }
+    }
+
+    /// Adds the values of those properties that are named like credentials.
+    pub fn add_from(&mut self, properties: &Properties) {
+        for (name, value) in properties {
+            if names_a_secret(name) {
+                self.add(value);
+            }
+        }
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    }
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Secrets").finish_non_exhaustive()
+    }
+}
+
+/// Whether a property with this name may hold a credential.
+pub fn names_a_secret(name: &str) -> bool {
+    SECRET_WORDS.iter().any(|word| name.to_ascii_lowercase().contains(word))
+}
+
+/// A path to show: an HTTP URL loses its user, its password and its query, which may hold a signature.
+pub fn without_secrets(path: &str) -> String {
+    match Spelling::of(path) {
+        Spelling { scheme: Some(scheme), rest } if is_http(Some(scheme)) => {
+            let rest = rest.split('?').next().unwrap_or(rest);
+            let authority = rest.split('/').next().unwrap_or(rest);
+            format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+        }
+        _ => path.to_owned(),
+    }
+}

@@ -1,0 +1,219 @@
+//! From a recorded path to its bytes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use icesift_error::{Context, MAX_DECODED_BYTES, Result, ensure};
+
+use crate::cache::{Cache, Part};
+use crate::counters::{Counters, Counts};
+use crate::local::{self, LocalFile};
+use crate::relocation::{Relocation, Spelling};
+use crate::remote::{Access, Fetched, Object, Pending, Stores, Wanted, spawn};
+use crate::secrets::without_secrets;
+use crate::source::{File, Source};
+
+/// Access to files. Clones share their counters.
+#[derive(Clone, Debug)]
+pub struct Storage {
+    relocation: Arc<Relocation>,
+    stores: Arc<Stores>,
+    cache: Arc<Cache>,
+    counters: Arc<Counters>,
+    is_confined: bool,
+}
+
+/// A file whose first request may be under way. Dropping it calls that off.
+pub struct Opening(Box<dyn FnOnce() -> Result<Source>>);
+
+type Finish = dyn FnOnce(&Storage) -> Result<Source>;
+
+enum Place {
+    Local(String),
+    Remote(Object),
+}
+
+impl Storage {
+    /// Local files, and the object stores that the environment gives access to.
+    pub fn local() -> Self {
+        Self::with_stores(Stores::default())
+    }
+
+    pub fn new(access: Access) -> Result<Self> {
+        Stores::new(access).map(Self::with_stores)
+    }
+
+    fn with_stores(stores: Stores) -> Self {
+        let (relocation, cache, counters) = Default::default();
+        Self { relocation, stores: Arc::new(stores), cache, counters, is_confined: false }
+    }
+
+    /// Also reads paths under each first prefix from under the second.
+    ///
+    /// Within one call the longest prefix wins. Rules from an earlier call beat those from a later one.
+    pub fn with_relocation(&self, rules: &[(String, String)]) -> Self {
+        Self { relocation: Arc::new(self.relocation.then(rules)), ..self.clone() }
+    }
+
+    /// Keeps up to this many bytes of remote manifests and footers, which must never change.
+    pub fn with_cache(&self, bytes: usize) -> Self {
+        Self { cache: Arc::new(Cache::new(bytes)), ..self.clone() }
+    }
+
+    /// Starts from what `older` has cached.
+    pub fn with_cache_of(&self, older: &Self) -> Self {
+        Self { cache: older.cache.clone(), ..self.clone() }
+    }
+
+    /// The same files, counted from zero.
+    pub fn with_fresh_counters(&self) -> Self {
+        Self { counters: Arc::default(), ..self.clone() }
+    }
+
+    /// Refuses local files, except within the folders that paths are relocated to.
+    pub fn confined(&self) -> Self {
+        Self { is_confined: true, ..self.clone() }
+    }
+
+    /// What has been read so far.
+    pub fn counts(&self) -> Counts {
+        self.counters.counts()
+    }
+
+    pub fn is_remote(&self, path: &str) -> bool {
+        is_url(self.relocation.apply(path).as_deref().unwrap_or(path))
+    }
+
+    /// Opens a file to read ranges of it. A remote one comes with its end in memory.
+    pub fn open(&self, path: &str) -> Result<Source> {
+        self.start_opening(path, None).wait()
+    }
+
+    /// [`open`](Self::open), without waiting. `size` only helps to choose a request, and may be wrong.
+    pub fn start_opening(&self, path: &str, size: Option<u64>) -> Opening {
+        let (storage, recorded) = (self.clone(), path.to_owned());
+        let finish: Box<Finish> = match self.place(path) {
+            Ok(Place::Remote(object)) => {
+                let tail = self.cache.get(&object, Part::Footer).ok_or_else(|| spawn(object.clone().get_tail(size)));
+                Box::new(move |storage| {
+                    let Fetched { version, start, bytes } = tail.or_else(Pending::wait)?;
+                    Ok(Source::new(File::Remote(object, version, storage.cache.clone())).with_span(start, bytes))
+                })
+            }
+            Ok(Place::Local(path)) => Box::new(move |storage| storage.open_local(&path)),
+            Err(error) => Box::new(move |_| Err(error)),
+        };
+        Opening(Box::new(move || finish(&storage).context(|| storage.describe(&recorded))))
+    }
+
+    /// Reads a whole file, of at most [`MAX_DECODED_BYTES`].
+    pub fn read(&self, path: &str) -> Result<Bytes> {
+        self.read_whole(path, &Cache::default())
+    }
+
+    /// [`read`](Self::read) for a file that never changes, and so may be cached.
+    pub fn read_immutable(&self, path: &str) -> Result<Bytes> {
+        self.read_whole(path, &self.cache)
+    }
+
+    fn read_whole(&self, path: &str, cache: &Cache) -> Result<Bytes> {
+        self.at(path, |place| match place {
+            Place::Local(path) => {
+                let source = self.open_local(&path)?;
+                check_size(source.len())?;
+                source.read(0..source.len())
+            }
+            Place::Remote(object) => match cache.get(&object, Part::Whole) {
+                Some(cached) => Ok(cached.bytes),
+                None => {
+                    let fetched = spawn(object.clone().get(Wanted::All)).wait()?;
+                    cache.put(&object, Part::Whole, fetched.clone());
+                    Ok(fetched.bytes)
+                }
+            },
+        })
+    }
+
+    /// Reads one range of a file, in one request.
+    pub fn read_range(&self, path: &str, range: Range<u64>) -> Result<Bytes> {
+        self.at(path, |place| {
+            check_size(range.end.saturating_sub(range.start))?;
+            match place {
+                Place::Local(path) => self.open_local(&path)?.read(range),
+                Place::Remote(object) => Ok(spawn(object.get(Wanted::Range(range))).wait()?.bytes),
+            }
+        })
+    }
+
+    /// The names in a folder, in no order, or `None` if there is no such folder.
+    pub fn list(&self, folder: &str) -> Result<Option<Vec<String>>> {
+        self.at(folder, |place| match place {
+            Place::Local(folder) => local::list(&folder),
+            Place::Remote(folder) => Ok(Some(spawn(folder.list()).wait()?).filter(|names| !names.is_empty())),
+        })
+    }
+
+    /// The objects at any depth below a remote folder: the rest of each one's path, and its size.
+    pub fn list_objects(&self, folder: &str) -> Result<Vec<(String, u64)>> {
+        let list = || spawn(Object::new(folder, &self.stores, &self.counters)?.list_below()).wait();
+        list().context(|| self.describe(folder))
+    }
+
+    /// Names a file for an error: where it is, and also where the table says it is if that differs.
+    pub fn describe(&self, path: &str) -> String {
+        let recorded = without_secrets(path);
+        match self.relocation.apply(path) {
+            Some(actual) if Spelling::of(&actual) != Spelling::of(path) => {
+                format!("{} (recorded as {recorded})", without_secrets(&actual))
+            }
+            _ => recorded,
+        }
+    }
+
+    fn open_local(&self, path: &str) -> Result<Source> {
+        Ok(Source::new(File::Local(LocalFile::open(path)?, self.counters.clone())))
+    }
+
+    fn at<T>(&self, recorded: &str, action: impl FnOnce(Place) -> Result<T>) -> Result<T> {
+        self.place(recorded).and_then(action).context(|| self.describe(recorded))
+    }
+
+    /// Where `recorded` now is.
+    fn place(&self, recorded: &str) -> Result<Place> {
+        let moved = self.relocation.apply(recorded);
+        let path = moved.as_deref().unwrap_or(recorded);
+        let Spelling { scheme: None, rest } = Spelling::of(path) else {
+            return Object::new(path, &self.stores, &self.counters).map(Place::Remote);
+        };
+        let stays_in_folder = || moved.is_some() && recorded.split(['/', '\\']).all(|name| name != "..");
+        ensure!(
+            !self.is_confined || stays_in_folder(),
+            PermissionDenied,
+            "a table from a remote place may not read local files; if you trust it, pass `allow_local_files`"
+        );
+        Ok(Place::Local(rest.into()))
+    }
+}
+
+impl Opening {
+    pub fn wait(self) -> Result<Source> {
+        self.0()
+    }
+}
+
+pub(crate) fn check_size(len: u64) -> Result<()> {
+    ensure!(len <= MAX_DECODED_BYTES as u64, LimitExceeded, "its {len} bytes are past the limit of 1 GiB");
+    Ok(())
+}
+
+/// Whether a path names something other than a local file.
+pub fn is_url(path: &str) -> bool {
+    Spelling::of(path).scheme.is_some()
+}
+
+/// The absolute form of a path on the local file system, or `None` for any other path.
+pub fn absolute_local_path(path: &str) -> Option<String> {
+    let Spelling { scheme: None, rest } = Spelling::of(path) else { return None };
+    std::path::absolute(rest).ok()?.into_os_string().into_string().ok()
+}
