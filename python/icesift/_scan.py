@@ -1,23 +1,48 @@
 """A bound scan, and the ways to run it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import overload
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, overload
 
 import pyarrow as pa
 
-from . import _native
+from . import _arguments, _native
 from ._native import FileTask
 from ._report import Report
+
+if TYPE_CHECKING:
+    import pandas
+    import ray.data
+
+
+@dataclass(frozen=True, repr=False)
+class Request:
+    """All that a scan is made from, and so what it pickles as. The table is one state of it, for good."""
+
+    table: _native.Table
+    arguments: dict[str, Any]
+    params: list[tuple[str, pa.Table, bool]]
+    options: dict[str, Any]
+    shards: tuple[tuple[int, int], ...] = ()
 
 
 class Scan:
     """A filter and a choice of columns, bound to one snapshot by `Table.scan`.
 
     Each method runs the scan anew, without the GIL, and may be called from any thread.
+    It pickles with its snapshot and with the credentials that it was given.
     """
 
-    def __init__(self, native: _native.Scan) -> None:
-        self._native = native
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._native = request.table.scan(request.arguments, request.params, request.options)
+        for index, count in request.shards:
+            self._native = self._native.shard(index, count)
+
+    def __reduce__(self) -> tuple[type[Scan], tuple[Request]]:
+        return Scan, (self._request,)
 
     @property
     def schema(self) -> pa.Schema:
@@ -31,6 +56,22 @@ class Scan:
     def to_arrow_batch_reader(self) -> pa.RecordBatchReader:
         """Stream the matching rows in bounded memory. Dropping the reader stops the work."""
         return pa.RecordBatchReader.from_batches(self.schema, self._native.batches())
+
+    def to_pandas(self, **options: Any) -> pandas.DataFrame:
+        """Read all the matching rows into a data frame. The options are those of `pyarrow.Table.to_pandas`."""
+        _arguments.require("pandas")
+        return self.to_arrow().to_pandas(**options)
+
+    def to_ray(self, **options: Any) -> ray.data.Dataset:
+        """The matching rows as a Ray dataset. The options are those of `ray.data.read_datasource`."""
+        _arguments.require("ray")
+        from ._ray import read
+
+        return read(self, **options)
+
+    def shard(self, index: int, count: int) -> Scan:
+        """One of `count` scans that together give each row exactly once, balanced by the bytes of the files."""
+        return Scan(replace(self._request, shards=(*self._request.shards, (index, count))))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Stream the matching rows to a library that takes Arrow's PyCapsules, always in the scan's own schema."""

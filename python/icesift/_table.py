@@ -1,19 +1,26 @@
 """Opening tables, and starting scans of them."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from typing import Any, TypedDict
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 import pyarrow as pa
 
-from . import _native
-from ._error import Error
+from . import _arguments, _native
+from ._arguments import StrPath
 from ._params import to_param
 from ._report import Report
-from ._scan import Scan
+from ._scan import Request, Scan
 
-StrPath = str | os.PathLike[str]
+if TYPE_CHECKING:
+    import duckdb
+    import polars
+    import pyiceberg.table
+    from pyiceberg.expressions import BooleanExpression
 
 
 class ScanOptions(TypedDict, total=False):
@@ -24,7 +31,7 @@ class ScanOptions(TypedDict, total=False):
 
 
 class Table:
-    """A table as it was when `open` or `open_files` returned it. Open it again to see later commits."""
+    """A table as it was when it was opened or last refreshed."""
 
     def __init__(self, native: _native.Table) -> None:
         self._native = native
@@ -34,13 +41,18 @@ class Table:
         """The table's current columns."""
         return self._native.schema()
 
+    def refresh(self) -> Table:
+        """Move on to the table's latest commit, and return this handle. Its earlier scans stay as they are."""
+        self._native = self._native.refresh()
+        return self
+
     def describe(self) -> Report:
         """The table's schema, partitioning and snapshots."""
         return Report(*self._native.describe())
 
     def scan(
         self,
-        row_filter: str = "true",
+        row_filter: str | BooleanExpression = "true",
         selected_fields: Sequence[str] = ("*",),
         case_sensitive: bool = True,
         snapshot_id: int | None = None,
@@ -48,22 +60,31 @@ class Table:
         limit: int | None = None,
         ref: str | None = None,
         as_of: date | str | None = None,
+        appended_since: int | None = None,
+        skip_overwrites: bool = False,
         params: Mapping[str, object] | None = None,
         options: ScanOptions | None = None,
     ) -> Scan:
         """Bind a filter and a choice of columns to a snapshot. No rows are read yet.
 
         Args:
-            row_filter: A SQL condition. The scan keeps the rows for which it is true.
+            row_filter: A SQL condition, or a PyIceberg expression. The scan keeps the rows for which it is true.
             selected_fields: Column names, nested paths such as "a.b", "_file", "_pos", or "*" for every column.
             case_sensitive: Whether column names must match in case.
             snapshot_id: Read this snapshot instead of the current one.
             limit: Stop after this many rows.
             ref: Read this branch or tag.
             as_of: Read the table as it was at this datetime, date or ISO string; in UTC unless it has a zone.
+            appended_since: Read only the rows that were appended after this snapshot.
+            skip_overwrites: With `appended_since`, pass over overwrites and deletes instead of refusing them.
             params: The value of each `:name` in the filter. A collection or an array serves `IN :name`.
             options: Tuning: "threads", "memory_budget" in bytes, "residual_cache_size" and "string_views".
         """
+        params = _arguments.mapping("params", params)
+        if _is_from_pyiceberg(row_filter):
+            from .pyiceberg import _to_filter
+
+            row_filter, params = _to_filter(row_filter)
         arguments = {
             "row_filter": row_filter,
             "selected_fields": selected_fields,
@@ -72,35 +93,89 @@ class Table:
             "limit": limit,
             "ref": ref,
             "as_of": as_of,
+            "appended_since": appended_since,
+            "skip_overwrites": skip_overwrites,
         }
-        bound = [(name, *to_param(name, value)) for name, value in _mapping("params", params).items()]
-        return Scan(self._native.scan(arguments, bound, _mapping("options", options)))
+        if isinstance(selected_fields, list):
+            arguments["selected_fields"] = tuple(selected_fields)  # the scan must not change with the caller's list
+        bound = [(name, *to_param(name, value)) for name, value in params.items()]
+        return Scan(Request(self._native, arguments, bound, _arguments.mapping("options", options)))
+
+    def to_polars(
+        self,
+        *,
+        snapshot_id: int | None = None,
+        ref: str | None = None,
+        as_of: date | str | None = None,
+        options: ScanOptions | None = None,
+    ) -> polars.LazyFrame:
+        """The table as a lazy frame, whose filter, columns and limit are pushed down. Arguments are as in `scan`."""
+        _arguments.require("polars")
+        from ._polars import lazy_frame
+
+        return lazy_frame(self._pinned_scan(snapshot_id=snapshot_id, ref=ref, as_of=as_of, options=options))
+
+    def to_duckdb(
+        self,
+        name: str,
+        connection: duckdb.DuckDBPyConnection | None = None,
+        *,
+        snapshot_id: int | None = None,
+        ref: str | None = None,
+        as_of: date | str | None = None,
+        options: ScanOptions | None = None,
+    ) -> duckdb.DuckDBPyConnection:
+        """Register the table under `name`, with filters and columns pushed down, and return the connection."""
+        _arguments.require("duckdb")
+        from ._duckdb import register
+
+        scan = self._pinned_scan(snapshot_id=snapshot_id, ref=ref, as_of=as_of, options=options)
+        return register(scan, name, connection)
+
+    def _pinned_scan(self, **arguments: Any) -> partial[Scan]:
+        """`scan` of another handle, which a later `refresh` of this one doesn't move."""
+        return partial(Table(self._native).scan, **arguments)
 
 
-def open(source: StrPath, *, relocate: Mapping[str, StrPath] | None = None) -> Table:
-    """Open an Iceberg table by its folder or by one of its metadata files.
+def open(
+    source: StrPath | pyiceberg.table.Table,
+    *,
+    relocate: Mapping[str, StrPath] | None = None,
+    storage_options: Mapping[str, object] | None = None,
+    allow_local_files: bool = False,
+    metadata_cache_size: int | None = None,
+) -> Table:
+    """Open an Iceberg table.
 
-    A folder that was copied from elsewhere opens as it is. For files outside it, `relocate` maps
-    each path prefix that the table records to the place where those files now are.
+    Args:
+        source: The path or URL of its folder or of one of its metadata files, or a PyIceberg table.
+            A folder that was copied from elsewhere opens as it is.
+        relocate: For files outside that folder: each path prefix that the table records, and where those files now are.
+        storage_options: Settings for object stores, by Iceberg's property names or those of `object_store`.
+        allow_local_files: Let a table from a remote place name files on this machine.
+        metadata_cache_size: How many bytes of remote manifests and footers to keep for later scans; 64 MiB by default.
     """
-    moves = [(_path(old), _path(new)) for old, new in _mapping("relocate", relocate).items()]
-    return Table(_native.Table.open(_path(source), moves))
+    options = _arguments.open_options(relocate, storage_options, allow_local_files, metadata_cache_size)
+    if isinstance(source, str | os.PathLike) or not _is_from_pyiceberg(source):
+        return Table(options.open(_arguments.path(cast(StrPath, source))))
+    from .pyiceberg import _describe
+
+    return _open_metadata(*_describe(source), options)
 
 
-def open_files(paths: StrPath | Iterable[StrPath]) -> Table:
-    """Open Parquet files as one table. Each path is a file, a glob or a folder."""
+def open_files(paths: StrPath | Iterable[StrPath], *, storage_options: Mapping[str, object] | None = None) -> Table:
+    """Open plain data files as one table. Each path or URL is a file, a glob or a folder."""
     listed = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else paths
-    return Table(_native.Table.open_files([_path(path) for path in listed]))
+    return Table(_arguments.open_options(None, storage_options).open_files(list(map(_arguments.path, listed))))
 
 
-def _path(path: StrPath) -> str:
-    try:
-        return os.fsencode(path).decode()
-    except (TypeError, UnicodeError) as error:
-        raise Error(f"{path!r} is not a path in UTF-8: {error}", "invalid_argument") from None
+def _open_metadata(
+    location: str, metadata_json: str, properties: Mapping[str, object], options: _native.Options | None = None
+) -> Table:
+    options = options or _arguments.open_options()
+    return Table(options.open_metadata(location, metadata_json, _arguments.properties("properties", properties)))
 
 
-def _mapping(name: str, value: object) -> dict[str, Any]:
-    if not isinstance(value, Mapping | None):
-        raise Error(f"{name} must be a mapping, not {type(value).__name__}", "invalid_argument")
-    return dict(value or {})
+def _is_from_pyiceberg(value: object) -> bool:
+    """Told without importing PyIceberg, which is slow to import and may not be installed."""
+    return any(base.__module__.startswith("pyiceberg.") for base in type(value).__mro__)

@@ -81,8 +81,13 @@ def test_the_schemes_of_s3_name_one_store(create, tmp_path, scheme):
     table.commit(table.data(id=[1]))
     metadata = shutil.move(table.save(), tmp_path)
     assert ids(metadata, relocate={f"{scheme}://lake/table": table.folder}) == [1]
-    with fails("unsupported", "s3a://lake/table/metadata/list", "relocate"):
-        ids(metadata)
+
+
+def test_a_store_that_is_not_supported_is_refused_with_the_remedy(create, tmp_path):
+    table = create(columns(id="int"), location="hdfs://lake/table")
+    table.commit(table.data(id=[1]))
+    with fails("unsupported", "hdfs://lake/table/metadata/list", "relocate"):
+        ids(shutil.move(table.save(), tmp_path))
 
 
 def test_a_copied_table_reads_its_own_files(table, tmp_path):

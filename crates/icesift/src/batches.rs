@@ -9,8 +9,8 @@ use arrow::datatypes::SchemaRef;
 use icesift_error::{Result, bail};
 
 use crate::pipeline::Pipeline;
-use crate::read;
 use crate::run::Run;
+use crate::{Progress, read};
 
 /// The batches of one run of a scan, none of them empty. It ends after an error, and dropping it stops the work.
 pub struct Batches {
@@ -41,6 +41,11 @@ impl Batches {
     /// The schema of every batch.
     pub fn schema(&self) -> SchemaRef {
         self.run.projection.schema.clone()
+    }
+
+    /// How far the stream has got, now and later.
+    pub fn progress(&self) -> Progress {
+        self.run.progress.clone()
     }
 
     pub(crate) fn count_rows(self) -> Result<u64> {

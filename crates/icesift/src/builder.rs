@@ -13,6 +13,7 @@ use icesift_table::{PlanOptions, Version};
 use crate::columns::{Projection, with_metadata_columns};
 use crate::pipeline::Interrupt;
 use crate::scan::{Bound, Settings};
+use crate::shard::Portion;
 use crate::table::Origin;
 use crate::{Param, Scan, Table};
 
@@ -29,6 +30,8 @@ pub struct ScanBuilder {
     string_views: bool,
     binding: BindOptions,
     versions: Vec<Version>,
+    appended_since: Option<i64>,
+    skips_overwrites: bool,
     settings: Settings,
 }
 
@@ -45,7 +48,17 @@ impl ScanBuilder {
         };
         let (filter, columns) = ("true".into(), vec!["*".into()]);
         let binding = BindOptions::default();
-        Self { table, filter, columns, string_views: false, binding, versions: Vec::new(), settings }
+        Self {
+            table,
+            filter,
+            columns,
+            string_views: false,
+            binding,
+            versions: Vec::new(),
+            appended_since: None,
+            skips_overwrites: false,
+            settings,
+        }
     }
 
     /// Keeps the rows for which this SQL `WHERE` clause is true. It replaces any earlier one.
@@ -93,6 +106,22 @@ impl ScanBuilder {
         self.version(Version::AsOf(nanos.div_euclid(1_000_000).clamp(i64::MIN.into(), i64::MAX.into()) as i64))
     }
 
+    /// Reads only the rows that were appended after this snapshot, up to the one being read, oldest first.
+    ///
+    /// Compactions add nothing. An overwrite or a delete in between is refused, unless it is to be
+    /// [skipped](Self::skip_overwrites).
+    pub fn appended_since(mut self, snapshot_id: i64) -> Self {
+        self.appended_since = Some(snapshot_id);
+        self
+    }
+
+    /// Whether [`appended_since`](Self::appended_since) passes over overwrites and deletes. It then gives the rows as
+    /// they were appended, whatever became of them, and none that an overwrite added.
+    pub fn skip_overwrites(mut self, skip: bool) -> Self {
+        self.skips_overwrites = skip;
+        self
+    }
+
     fn version(mut self, version: Version) -> Self {
         self.versions.retain(|other| std::mem::discriminant(other) != std::mem::discriminant(&version));
         self.versions.push(version);
@@ -117,7 +146,7 @@ impl ScanBuilder {
         self
     }
 
-    /// The most threads that a run of the scan starts. The default is one for each core.
+    /// How many threads decode at once. The default is one for each core. Over a store, others wait for it.
     pub fn threads(mut self, threads: usize) -> Self {
         self.settings.threads = threads;
         self
@@ -149,15 +178,25 @@ impl ScanBuilder {
             "give only one of a snapshot id, a branch or tag, and a time"
         );
         let version = self.versions.pop().unwrap_or_default();
-        let (columns, has_lineage) = match &self.table.origin {
-            Origin::Iceberg(table) => (&table.resolve(&version)?.1.fields, table.metadata().format_version >= 3),
+        ensure!(
+            self.appended_since.is_some() || !self.skips_overwrites,
+            InvalidArgument,
+            "overwrites can be skipped only in a scan of what was appended since a snapshot"
+        );
+        let (columns, has_lineage, appends) = match &self.table.origin {
+            Origin::Iceberg(table) => {
+                let (snapshot, schema) = table.resolve(&version)?;
+                let appends = self.appended_since.map(|id| table.appends_since(id, snapshot, self.skips_overwrites));
+                let appends = appends.transpose()?.map(|appends| appends.into_iter().cloned().collect());
+                (&schema.fields, table.metadata().format_version >= 3, appends)
+            }
             Origin::Files(files) => {
                 ensure!(
-                    version == Version::Current,
+                    version == Version::Current && self.appended_since.is_none(),
                     InvalidArgument,
                     "plain files have no snapshots, branches or tags"
                 );
-                (&files.fields, false)
+                (&files.fields, false, None)
             }
         };
         let fields = with_metadata_columns(columns, has_lineage);
@@ -167,6 +206,8 @@ impl ScanBuilder {
         Ok(Scan(Arc::new(Bound {
             origin: self.table.origin,
             version,
+            appends,
+            portion: Portion::default(),
             fields,
             filter,
             projection,

@@ -18,16 +18,21 @@
 
 mod batches;
 mod builder;
+mod catalog;
 mod columns;
 mod deletes;
 mod files;
+mod open;
 mod param;
 mod pipeline;
 mod planning;
+mod progress;
 mod read;
+mod recipe;
 mod report;
 mod run;
 mod scan;
+mod shard;
 mod table;
 mod task;
 #[cfg(test)]
@@ -37,9 +42,14 @@ mod tests;
 pub use arrow;
 pub use batches::Batches;
 pub use builder::{ScanBuilder, parse_instant};
+pub use catalog::{Catalog, Identifier};
 pub use icesift_error::{Error, ErrorKind, Result};
+#[doc(hidden)]
+pub use icesift_storage::unless_stopped;
+pub use open::OpenOptions;
 pub use param::Param;
+pub use progress::Progress;
 pub use report::{Description, Explanation};
 pub use scan::Scan;
-pub use table::{OpenOptions, Table};
+pub use table::Table;
 pub use task::{FileTask, Residual};

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use icesift_error::Result;
 use icesift_parquet::Footer;
-use icesift_table::{DeleteIndex, FileTask, PlanCounters, PlanOptions, Planner, plan_listed_files};
+use icesift_table::{
+    DeleteIndex, FileTask, Manifest, PlanCounters, PlanOptions, Planner, Snapshot, appended_manifests,
+    plan_listed_files, shares,
+};
 
 use crate::files::FileSet;
-use crate::pipeline::{Job, Outlet};
+use crate::pipeline::{Job, Outlet, Resource};
 use crate::read::read_footer;
 use crate::run::Run;
 use crate::table::Origin;
@@ -30,39 +33,68 @@ pub(crate) struct Plan {
 enum Rest {
     Manifests(Arc<Planner>, Arc<DeleteIndex>),
     Files(Arc<FileSet>, Vec<FileTask>, Box<PlanCounters>),
+    Tasks(Vec<FileTask>, Box<PlanCounters>),
+}
+
+impl Rest {
+    fn of(run: &Arc<Run>, explain: bool) -> Result<Self> {
+        let (scan, filter) = (&run.scan, run.scan.filter.clone());
+        let options = PlanOptions { residual_cache_size: scan.settings.residual_cache_size, explain };
+        let table = match (&scan.origin, &scan.portion.shipped) {
+            (Origin::Iceberg(table), _) => table,
+            (Origin::Files(set), Some(shipment)) => {
+                return Ok(Self::of_tasks(shipment.unpack_listed(&set.keys, filter)?, PlanCounters::default()));
+            }
+            (Origin::Files(set), None) => {
+                let (tasks, counters) = plan_listed_files(&set.files, &set.keys, filter, options);
+                return Ok(Self::Files(set.clone(), tasks, Box::new(counters)));
+            }
+        };
+        let (snapshot, schema) = table.resolve(&scan.version)?;
+        let planner = |snapshot| Planner::new(table.clone(), run.storage.clone(), snapshot, schema, filter, options);
+        let planner = Arc::new(match (&scan.portion.shipped, &scan.appends) {
+            (Some(shipment), _) => {
+                return Ok(Self::of_tasks(shipment.unpack(&planner(None)?)?, PlanCounters::default()));
+            }
+            (None, Some(appends)) => planner(None)?.with_manifests(manifests_of(run, appends)?)?,
+            (None, None) => planner(snapshot)?,
+        });
+        let deletes = index_deletes(run, &planner)?;
+        Ok(Self::Manifests(planner, Arc::new(deletes)))
+    }
+
+    fn of_tasks(tasks: Vec<FileTask>, mut counters: PlanCounters) -> Self {
+        counters.files.kept = tasks.len() as u64;
+        counters.files.total = counters.files.total.max(counters.files.kept);
+        Self::Tasks(tasks, Box::new(counters))
+    }
 }
 
 impl Plan {
-    /// Reads the manifest list and the delete manifests.
+    /// Reads the manifest list and the delete manifests. For a shard, it finishes planning.
     pub fn start(run: &Arc<Run>, explain: bool) -> Result<Self> {
         let scan = &run.scan;
-        let (filter, options) =
-            (scan.filter.clone(), PlanOptions { residual_cache_size: scan.settings.residual_cache_size, explain });
-        let rest = run.tally.planning.time(|| match &scan.origin {
-            Origin::Iceberg(table) => {
-                let (snapshot, schema) = table.resolve(&scan.version)?;
-                let planner =
-                    Arc::new(Planner::new(table.clone(), run.storage.clone(), snapshot, schema, filter, options)?);
-                let deletes = index_deletes(run, &planner)?;
-                Result::<_>::Ok(Rest::Manifests(planner, Arc::new(deletes)))
-            }
-            Origin::Files(set) => {
-                let (tasks, counters) = plan_listed_files(&set.files, &set.keys, filter, options);
-                Ok(Rest::Files(set.clone(), tasks, Box::new(counters)))
-            }
-        });
-        Ok(Self { run: run.clone(), rest: rest? })
+        let rest = run.tally.planning.time(|| scan.settings.interrupt.heard_in(|| Rest::of(run, explain)))?;
+        let plan = Self { run: run.clone(), rest };
+        if scan.portion.shards.is_empty() {
+            return Ok(plan);
+        }
+        let narrow = |tasks: Vec<_>, &(index, count): &_| shares(&tasks, index..index + 1, count).remove(0);
+        let tasks = scan.portion.shards.iter().fold(plan.tasks()?, narrow);
+        Ok(Self { rest: Rest::of_tasks(tasks, plan.counters()), ..plan })
     }
 
     /// The jobs that finish planning, and pass the tasks on in plan order.
     pub fn jobs<T: Send + 'static>(&self, then: Continuation<T>) -> Vec<Job<T>> {
         match &self.rest {
             Rest::Manifests(planner, deletes) => {
-                let job = |manifest| {
+                let job = |index: usize| {
                     let (run, planner, deletes, then) =
                         (self.run.clone(), planner.clone(), deletes.clone(), then.clone());
                     Job::new(move |outlet| {
-                        let tasks = run.tally.planning.time(|| planner.plan_manifest(manifest, &deletes))?;
+                        let manifest = &planner.data_manifests()[index];
+                        let decode = |file: &[u8]| planner.decode_data_manifest(manifest, file, &deletes);
+                        let tasks = run.tally.planning.time(|| fetch_and(decode, &planner, manifest, outlet))?;
                         then(tasks.into_iter().map(|task| Planned { task, footer: None }).collect(), outlet)
                     })
                 };
@@ -72,7 +104,7 @@ impl Plan {
             Rest::Files(set, ..) if self.run.scan.filter.is_false() => {
                 let job = |(path, _): &(Arc<str>, _)| {
                     let (run, set, path) = (self.run.clone(), set.clone(), path.clone());
-                    Job::new(move |_| set.check_types(&*read_footer(&run, &path)?, &path).map(|()| Vec::new()))
+                    Job::new(move |_| set.check_types(&*read_footer(&run, &path, None)?, &path).map(|()| Vec::new()))
                 };
                 set.files.iter().map(job).collect()
             }
@@ -80,13 +112,17 @@ impl Plan {
                 let job = |task: &FileTask| {
                     let (run, set, task, then) = (self.run.clone(), set.clone(), task.clone(), then.clone());
                     Job::new(move |outlet| {
-                        let footer = read_footer(&run, &task.path)?;
+                        let footer = read_footer(&run, &task.path, None)?;
                         set.check_types(&footer, &task.path)?;
                         let task = FileTask { record_count: footer.rows(), size: footer.file_size(), ..task };
                         then(vec![Planned { task, footer: Some(footer) }], outlet)
                     })
                 };
                 tasks.iter().map(job).collect()
+            }
+            Rest::Tasks(tasks, _) => {
+                let planned = tasks.iter().map(|task| Planned { task: task.clone(), footer: None }).collect();
+                vec![Job::new(move |outlet| then(planned, outlet))]
             }
         }
     }
@@ -105,15 +141,40 @@ impl Plan {
     pub fn counters(&self) -> PlanCounters {
         match &self.rest {
             Rest::Manifests(planner, _) => planner.counters(),
-            Rest::Files(.., counters) => PlanCounters::clone(counters),
+            Rest::Files(.., counters) | Rest::Tasks(_, counters) => PlanCounters::clone(counters),
         }
     }
 }
 
+/// A core is claimed only once the manifest has arrived.
+fn fetch_and<T: Send + 'static, Decoded>(
+    decode: impl FnOnce(&[u8]) -> Result<Decoded>,
+    planner: &Planner,
+    manifest: &Manifest,
+    outlet: &Outlet<'_, T>,
+) -> Result<Decoded> {
+    let _room = outlet.claim(Resource::FetchedBytes, manifest.size as usize)?;
+    let file = planner.fetch(manifest)?;
+    let _core = outlet.claim(Resource::Cores, 1)?;
+    decode(&file)
+}
+
+fn manifests_of(run: &Run, appends: &[Snapshot]) -> Result<Vec<Manifest>> {
+    let job = |snapshot: &Snapshot| {
+        let (storage, snapshot) = (run.storage.clone(), snapshot.clone());
+        Job::new(move |outlet| outlet.send(appended_manifests(&storage, &snapshot)?).map(|()| Vec::new()))
+    };
+    Ok(flatten(run.gather(appends.iter().map(job).collect())?))
+}
+
 fn index_deletes(run: &Run, planner: &Arc<Planner>) -> Result<DeleteIndex> {
-    let job = |manifest| {
+    let job = |index: usize| {
         let planner = planner.clone();
-        Job::new(move |outlet| outlet.send(planner.read_delete_manifest(manifest)?).map(|()| Vec::new()))
+        Job::new(move |outlet| {
+            let manifest = &planner.delete_manifests()[index];
+            let decode = |file: &[u8]| planner.decode_delete_manifest(manifest, file);
+            outlet.send(fetch_and(decode, &planner, manifest, outlet)?).map(|()| Vec::new())
+        })
     };
     DeleteIndex::new(flatten(run.gather((0..planner.delete_manifests().len()).map(job).collect())?))
 }

@@ -9,16 +9,21 @@ use icesift_parquet::PageCounts;
 use icesift_storage::Storage;
 use icesift_table::MappedField;
 
+use crate::Progress;
 use crate::columns::Projection;
-use crate::pipeline::{Job, Pipeline};
+use crate::pipeline::{Job, Pipeline, Width};
 use crate::scan::Bound;
 use crate::table::Origin;
+
+/// How many jobs may be waiting for a store, beside those that decode.
+const WAITING_JOBS: usize = 62;
 
 pub(crate) struct Run {
     pub scan: Arc<Bound>,
     pub projection: Projection,
     /// Counts this run's requests alone.
     pub storage: Storage,
+    pub progress: Progress,
     pub tally: Tally,
     name_mapping: OnceLock<Result<Option<Vec<MappedField>>>>,
 }
@@ -45,14 +50,11 @@ pub(crate) struct Tally {
 
 impl Run {
     pub fn new(scan: &Arc<Bound>, projection: Projection) -> Arc<Self> {
-        let storage = match &scan.origin {
-            Origin::Iceberg(table) => table.storage().with_fresh_counters(),
-            Origin::Files(files) => files.storage.with_fresh_counters(),
-        };
         Arc::new(Self {
             scan: scan.clone(),
             projection,
-            storage,
+            storage: scan.origin.storage().with_fresh_counters(),
+            progress: Progress::default(),
             tally: Tally::default(),
             name_mapping: OnceLock::new(),
         })
@@ -70,10 +72,17 @@ impl Run {
         (settings.memory_budget / 8 / settings.threads).clamp(64 << 10, 8 << 20)
     }
 
+    pub fn width(&self) -> Width {
+        let (cores, budget) = (self.scan.settings.threads, self.scan.settings.memory_budget);
+        if !self.scan.origin.is_remote() {
+            return Width::of_cores(cores);
+        }
+        Width { cores, threads: cores + WAITING_JOBS, first_threads: cores + WAITING_JOBS, fetched_bytes: budget / 2 }
+    }
+
     /// Runs jobs on all threads, and returns all that they send.
     pub fn gather<T: Send + 'static>(&self, jobs: Vec<Job<T>>) -> Result<Vec<T>> {
-        let settings = &self.scan.settings;
-        Pipeline::start(jobs, settings.threads, settings.interrupt.clone(), Box::new(|_| 0.0)).collect()
+        Pipeline::start(jobs, self.width(), self.scan.settings.interrupt.clone(), Box::new(|_| 0.0)).collect()
     }
 }
 

@@ -7,11 +7,12 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use icesift_error::Result;
 use icesift_expr::{Expr, Field};
-use icesift_table::Version;
+use icesift_table::{Snapshot, Version};
 
 use crate::columns::Projection;
 use crate::pipeline::Interrupt;
 use crate::run::Run;
+use crate::shard::Portion;
 use crate::table::Origin;
 use crate::{Batches, Explanation, FileTask, planning};
 
@@ -21,9 +22,13 @@ use crate::{Batches, Explanation, FileTask, planning};
 #[derive(Clone)]
 pub struct Scan(pub(crate) Arc<Bound>);
 
+#[derive(Clone)]
 pub(crate) struct Bound {
     pub origin: Origin,
     pub version: Version,
+    /// For an incremental scan, the snapshots whose new files it reads.
+    pub appends: Option<Arc<[Snapshot]>>,
+    pub portion: Portion,
     /// The table's columns and the metadata columns.
     pub fields: Arc<[Field]>,
     pub filter: Expr,
@@ -82,8 +87,11 @@ impl Scan {
     /// # Ok::<(), icesift::Error>(())
     /// ```
     pub fn plan_files(&self) -> Result<Vec<FileTask>> {
-        let plan = planning::Plan::start(&Run::new(&self.0, Projection::nothing()), false)?;
-        Ok(plan.tasks()?.into_iter().map(FileTask).collect())
+        Ok(self.tasks()?.into_iter().map(FileTask).collect())
+    }
+
+    pub(crate) fn tasks(&self) -> Result<Vec<icesift_table::FileTask>> {
+        planning::Plan::start(&Run::new(&self.0, Projection::nothing()), false)?.tasks()
     }
 
     /// Plans the scan, and reports what each level of the table ruled out.

@@ -1,15 +1,17 @@
-//! Opening a table.
+//! An open table.
 
 use std::fmt;
 use std::sync::Arc;
 
 use arrow::datatypes::{Schema, SchemaRef};
-use icesift_error::{Result, ensure};
+use icesift_error::Result;
 use icesift_expr::Field;
+use icesift_storage::Storage;
 use icesift_table::Version;
 
-use crate::files::{self, FileSet};
-use crate::{Description, ScanBuilder};
+use crate::files::FileSet;
+use crate::recipe::Recipe;
+use crate::{Description, OpenOptions, ScanBuilder};
 
 /// An Iceberg table as one metadata file describes it, or a set of plain Parquet files. Clones are cheap.
 #[derive(Clone)]
@@ -17,6 +19,7 @@ pub struct Table {
     pub(crate) origin: Origin,
     /// Those of the current schema.
     pub(crate) fields: Arc<[Field]>,
+    pub(crate) recipe: Arc<Recipe>,
 }
 
 #[derive(Clone)]
@@ -25,8 +28,33 @@ pub(crate) enum Origin {
     Files(Arc<FileSet>),
 }
 
+impl Origin {
+    pub fn storage(&self) -> &Storage {
+        match self {
+            Self::Iceberg(table) => table.storage(),
+            Self::Files(files) => &files.storage,
+        }
+    }
+
+    /// Whether its files are in a store, going by the first that a scan would meet. Only speed depends on it.
+    pub fn is_remote(&self) -> bool {
+        self.storage().is_remote(match self {
+            Self::Iceberg(table) => table.some_path(),
+            Self::Files(set) => &set.files[0].0,
+        })
+    }
+}
+
 impl Table {
-    /// Opens a table by its folder, or by one of its metadata files.
+    pub(crate) fn new(origin: Origin, recipe: Recipe) -> Result<Self> {
+        let fields = match &origin {
+            Origin::Iceberg(table) => table.resolve(&Version::Current)?.1.fields.clone(),
+            Origin::Files(files) => files.fields.clone(),
+        };
+        Ok(Self { origin, fields, recipe: Arc::new(recipe) })
+    }
+
+    /// Opens a table by its folder, or by one of its metadata files. Either may be a URL.
     ///
     /// A folder that was copied elsewhere just opens. [`OpenOptions`] can relocate files outside it.
     ///
@@ -49,8 +77,18 @@ impl Table {
     /// # Ok::<(), icesift::Error>(())
     /// ```
     pub fn open_files(paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let files = FileSet::open(paths)?;
-        Ok(Self { fields: files.fields.clone(), origin: Origin::Files(Arc::new(files)) })
+        OpenOptions::new().open_files(paths)
+    }
+
+    /// The table as it now is, by way of the catalog, folder or paths that it was opened with.
+    ///
+    /// It starts with this handle's cache of metadata. This handle and its scans stay as they are.
+    pub fn refresh(&self) -> Result<Self> {
+        let mut latest = self.recipe.open_latest()?;
+        if let (Origin::Iceberg(old), Origin::Iceberg(new)) = (&self.origin, &mut latest.origin) {
+            Arc::get_mut(new).expect("it was just opened").take_cache_of(old);
+        }
+        Ok(latest)
     }
 
     /// The table's current columns.
@@ -72,52 +110,8 @@ impl Table {
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.origin {
-            Origin::Iceberg(table) => write!(f, "Table({:?})", table.metadata_path()),
+            Origin::Iceberg(table) => write!(f, "Table({:?})", table.shown_path()),
             Origin::Files(files) => write!(f, "Table({} files)", files.files.len()),
         }
-    }
-}
-
-/// Ways to open a table other than as it stands.
-///
-/// ```
-/// let options = icesift::OpenOptions::new().relocate("s3://lake/imported/", "/mnt/imported/");
-/// let table = options.open("../../examples/trips")?;
-/// # Ok::<(), icesift::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct OpenOptions {
-    relocations: Vec<(String, String)>,
-    plain_files: bool,
-}
-
-impl OpenOptions {
-    /// The options of [`Table::open`].
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Reads the paths that the table records under `old` from under `new`. The longest prefix wins.
-    pub fn relocate(mut self, old: impl Into<String>, new: impl Into<String>) -> Self {
-        self.relocations.push((old.into(), new.into()));
-        self
-    }
-
-    /// Whether a Parquet file, a glob or a folder without Iceberg metadata opens as by [`Table::open_files`].
-    pub fn plain_files(mut self, allowed: bool) -> Self {
-        self.plain_files = allowed;
-        self
-    }
-
-    /// Opens a table by its folder, or by one of its metadata files.
-    pub fn open(&self, source: &str) -> Result<Table> {
-        if self.plain_files && files::are_plain(source) {
-            return Table::open_files([source]);
-        }
-        ensure!(!source.ends_with(".parquet"), InvalidArgument, "{source} is not an Iceberg table; use `open_files`");
-        let table = icesift_table::Table::open(source, &self.relocations)?;
-        let fields = table.resolve(&Version::Current)?.1.fields.clone();
-        Ok(Table { fields, origin: Origin::Iceberg(Arc::new(table)) })
     }
 }

@@ -12,18 +12,17 @@ use parquet::file::metadata::{
 };
 
 use crate::corrupt;
-use crate::prefetched::Prefetched;
 use crate::stored::{Stored, stored_columns};
 use crate::thrift::{I32, LIST, STRUCT, Stop, Thrift};
 
-/// Most footers, and the smallest files whole, arrive in one read of this size.
+/// Most footers, and the smallest files whole, arrive in one read of this size. A remote file comes with its end.
 const TAIL_BYTES: u64 = 16 << 10;
 /// The footer's length and the magic number.
 const TRAILER_BYTES: u64 = 8;
 
 /// What a Parquet file says about itself.
 pub struct Footer {
-    pub(crate) bytes: Prefetched,
+    pub(crate) bytes: Source,
     pub(crate) metadata: ParquetMetaData,
     pub(crate) columns: Vec<Arc<Stored>>,
     /// The rows of each row group.
@@ -34,7 +33,7 @@ impl Footer {
     pub fn read(source: Source) -> Result<Self> {
         let len = source.len();
         ensure!(len >= TRAILER_BYTES + 4, Corrupt, "not a Parquet file: it has only {len} bytes");
-        let bytes = Prefetched::new(source).holding(len.saturating_sub(TAIL_BYTES)..len)?;
+        let bytes = if source.is_remote() { source } else { source.holding(len.saturating_sub(TAIL_BYTES)..len)? };
         let end = len - TRAILER_BYTES;
         let footer_len = match *bytes.read(end..len)? {
             [a, b, c, d, b'P', b'A', b'R', b'1'] => u64::from(u32::from_le_bytes([a, b, c, d])),
@@ -43,9 +42,11 @@ impl Footer {
         };
         ensure!(footer_len <= end, Corrupt, "its footer claims {footer_len} bytes, more than the file has");
         ensure!(footer_len <= MAX_DECODED_BYTES as u64, LimitExceeded, "its footer is past the limit of 1 GiB");
+        let bytes = bytes.holding(end - footer_len..end)?;
         let metadata = decode(&bytes.read(end - footer_len..end)?)?;
         let columns = stored_columns(metadata.file_metadata().schema_descr())?;
         let row_groups = row_ranges(&metadata)?;
+        bytes.remember_footer(end - footer_len)?;
         Ok(Self { bytes, metadata, columns, row_groups })
     }
 

@@ -9,7 +9,7 @@ mod file;
 mod footer;
 mod leaves;
 mod pages;
-mod prefetched;
+mod ranges;
 mod row_group;
 mod stock;
 mod stock_pages;

@@ -1,8 +1,8 @@
 //! A row group as a layout plan.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::hash_map::Entry;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use icesift_error::{Context, Result};
 use icesift_expr::{Expr, Facts};
 use icesift_layout::{Chunk, Lazy, Plan, Validity};
+use icesift_storage::Source;
 use parquet::file::metadata::RowGroupMetaData;
 
 use crate::columns::{FileColumn, Origin};
@@ -21,11 +22,17 @@ use crate::stock::Stock;
 use crate::stored::Stored;
 use crate::{ParquetFile, leaves};
 
+/// What a request for part of a chunk asks for, if the chunk was not fetched whole.
+const BLOCK_BYTES: RangeInclusive<u64> = 64 << 10..=8 << 20;
+
 /// One row group, on the thread that reads it. The plans made from it share what they decode.
 #[derive(Clone)]
 pub struct RowGroup {
     pub(crate) file: Arc<ParquetFile>,
     index: usize,
+    /// The file, with what has been fetched for this group.
+    source: Rc<RefCell<Source>>,
+    block_len: Rc<Cell<u64>>,
     chunks: OpenChunks,
     cursors: Rc<RefCell<HashMap<usize, Rc<PageCursor>>>>,
 }
@@ -35,13 +42,34 @@ type OpenChunks = Arc<Mutex<HashMap<usize, Arc<ColumnChunk>>>>;
 
 impl RowGroup {
     pub(crate) fn new(file: Arc<ParquetFile>, index: usize) -> Self {
-        Self { file, index, chunks: Arc::default(), cursors: Rc::default() }
+        let source = file.footer.bytes.clone();
+        Self::sharing(file, index, source, Arc::default())
     }
 
-    /// Opens the group on another thread, which then shares its page lists and dictionaries.
+    fn sharing(file: Arc<ParquetFile>, index: usize, source: Source, chunks: OpenChunks) -> Self {
+        let (source, block_len) = (Rc::new(source.into()), Rc::new(Cell::new(*BLOCK_BYTES.end())));
+        Self { file, index, source, block_len, chunks, cursors: Rc::default() }
+    }
+
+    /// Opens the group on another thread, which then shares its bytes, page lists and dictionaries.
     pub fn reopener(&self) -> impl FnOnce() -> Self + Send + use<> {
-        let (file, index, chunks) = (self.file.clone(), self.index, self.chunks.clone());
-        move || Self { file, index, chunks, cursors: Rc::default() }
+        let (file, index, source, chunks) = (self.file.clone(), self.index, self.source(), self.chunks.clone());
+        move || Self::sharing(file, index, source, chunks)
+    }
+
+    pub fn source(&self) -> Source {
+        self.source.borrow().clone()
+    }
+
+    /// Fetches these ranges at once if the file is remote, and keeps them for as long as the group lives.
+    pub fn prefetch(&self, ranges: &[Range<u64>]) -> Result<()> {
+        self.source.replace(self.source().prefetch(ranges)?);
+        Ok(())
+    }
+
+    /// About how much to hold at a time of each remote chunk that was not prefetched.
+    pub fn stream_in_blocks(&self, bytes: u64) {
+        self.block_len.set(bytes.clamp(*BLOCK_BYTES.start(), *BLOCK_BYTES.end()));
     }
 
     /// Its rows' numbers in the file.
@@ -64,8 +92,19 @@ impl RowGroup {
 
     /// Reads the bloom filters, dictionaries and page indexes of the filter's columns. Gives what is left of the
     /// filter, and the stretches of rows, counted in this group, outside which it is false.
-    pub fn consult_indexes(&self, filter: &Expr) -> Result<(Expr, Vec<Range<usize>>)> {
-        facts::consult_indexes(self, filter)
+    ///
+    /// Dictionaries are in the chunks, so `before_chunks` is told what is left of the filter before one is opened.
+    pub fn consult_indexes(
+        &self,
+        filter: &Expr,
+        before_chunks: &dyn Fn(&Expr) -> Result<()>,
+    ) -> Result<(Expr, Vec<Range<usize>>)> {
+        facts::consult_indexes(self, filter, before_chunks)
+    }
+
+    /// The bloom filters and page indexes that [`consult_indexes`](Self::consult_indexes) may read.
+    pub fn index_ranges(&self, filter: &Expr) -> Vec<Range<u64>> {
+        facts::index_ranges(self, filter)
     }
 
     /// The group's rows as a struct of the scan's fields. Its facts are those for `filter`.
@@ -114,16 +153,16 @@ impl RowGroup {
     /// A struct's nulls are in the levels of each leaf below it, so the smallest will do.
     fn validity(&self, column: &Arc<FileColumn>) -> Result<Plan> {
         let Origin::Stored(stored, _) = &column.origin else { unreachable!("only stored structs have levels") };
-        let chunk = |leaf: &usize| self.metadata().column(*leaf);
-        let flat_leaves = stored.leaves.clone().filter(|leaf| chunk(leaf).column_descr().max_rep_level() == 0);
-        match flat_leaves
-            .min_by_key(|leaf| chunk(leaf).uncompressed_size())
-            .map(|leaf| self.cursor(leaf))
-            .transpose()?
-        {
+        match self.smallest_flat_leaf(stored).map(|leaf| self.cursor(leaf)).transpose()? {
             Some(cursor) if cursor.can_decode_levels() => Ok(leaves::presence(cursor, column, stored.level)),
             _ => Stock::presence(self, column, stored),
         }
+    }
+
+    pub(crate) fn smallest_flat_leaf(&self, stored: &Stored) -> Option<usize> {
+        let chunk = |leaf: &usize| self.metadata().column(*leaf);
+        let flat_leaves = stored.leaves.clone().filter(|leaf| chunk(leaf).column_descr().max_rep_level() == 0);
+        flat_leaves.min_by_key(|leaf| chunk(leaf).uncompressed_size())
     }
 
     pub(crate) fn cursor(&self, leaf: usize) -> Result<Rc<PageCursor>> {
@@ -133,7 +172,9 @@ impl RowGroup {
         let chunk = match self.chunks.lock().unwrap_or_else(PoisonError::into_inner).entry(leaf) {
             Entry::Occupied(open) => open.get().clone(),
             Entry::Vacant(slot) => {
-                slot.insert(ColumnChunk::open(&self.file, self.metadata().column(leaf), self.rows())?).clone()
+                let (metadata, counts) = (self.metadata().column(leaf), self.file.counts.clone());
+                let chunk = ColumnChunk::open(&self.source(), self.block_len.get(), metadata, self.rows(), counts)?;
+                slot.insert(chunk).clone()
             }
         };
         let cursor = Rc::new(PageCursor::new(chunk));

@@ -17,7 +17,7 @@ thread_local! {
 /// Runs `work` without the GIL.
 pub fn released<T: Send>(py: Python<'_>, work: impl FnOnce() -> icesift::Result<T> + Send) -> PyResult<T> {
     let was_released = IS_RELEASED.replace(true);
-    let result = py.detach(work);
+    let result = py.detach(|| icesift::unless_stopped(is_interrupted, work));
     IS_RELEASED.set(was_released);
     RAISED.take().map_or_else(|| result.map_err(raise), Err)
 }
@@ -50,6 +50,7 @@ fn kind_name(kind: ErrorKind) -> &'static str {
         ErrorKind::InvalidFilter => "invalid_filter",
         ErrorKind::InvalidArgument => "invalid_argument",
         ErrorKind::NotFound => "not_found",
+        ErrorKind::PermissionDenied => "permission_denied",
         ErrorKind::Io => "io",
         ErrorKind::Corrupt => "corrupt",
         ErrorKind::Unsupported => "unsupported",

@@ -1,6 +1,7 @@
 //! `icesift._native`, the compiled half of the Python package. `python/icesift` holds the public half.
 
 mod call;
+mod catalog;
 mod scan;
 mod stream;
 mod table;
@@ -12,9 +13,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::catalog::Catalog;
+    #[pymodule_export]
     use crate::scan::Scan;
     #[pymodule_export]
-    use crate::table::Table;
+    use crate::table::{Options, Table};
     #[pymodule_export]
     use crate::task::{FileTask, FileTasks, Residual};
 

@@ -9,7 +9,7 @@ use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use crate::call::released;
+use crate::call::{argument, raise, released};
 use crate::stream;
 use crate::task::FileTasks;
 
@@ -42,6 +42,22 @@ impl Scan {
 
     fn plan_files(&self, py: Python<'_>) -> PyResult<FileTasks> {
         released(py, || self.0.plan_files()).map(FileTasks)
+    }
+
+    fn shard(&self, index: &Bound<'_, PyAny>, count: &Bound<'_, PyAny>) -> PyResult<Self> {
+        self.0.shard(argument("index", index)?, argument("count", count)?).map(Self).map_err(raise)
+    }
+
+    fn planned(&self, py: Python<'_>) -> PyResult<Self> {
+        released(py, || self.0.planned()).map(Self)
+    }
+
+    fn plan_shares(&self, py: Python<'_>, count: usize) -> PyResult<Vec<(String, u64)>> {
+        Ok(released(py, || self.0.plan_shares(count))?.into_iter().map(|share| (share.tasks, share.bytes)).collect())
+    }
+
+    fn with_tasks(&self, py: Python<'_>, tasks: &str) -> PyResult<Self> {
+        released(py, || self.0.with_tasks(tasks)).map(Self)
     }
 
     fn explain(&self, py: Python<'_>, analyze: bool) -> PyResult<(String, String)> {

@@ -8,20 +8,65 @@ use crate::call::{argument, invalid_argument, is_interrupted, raise, released};
 use crate::scan::Scan;
 use crate::stream;
 
+/// The ways to open a table.
 #[pyclass(frozen, module = "icesift._native")]
-pub struct Table(icesift::Table);
+pub struct Options(pub OpenOptions);
+
+#[pymethods]
+impl Options {
+    #[new]
+    fn new(
+        relocate: Vec<(String, String)>,
+        storage_options: Vec<(String, String)>,
+        allow_local_files: &Bound<'_, PyAny>,
+        metadata_cache_size: &Bound<'_, PyAny>,
+    ) -> PyResult<Self> {
+        let mut options = OpenOptions::new().allow_local_files(argument("allow_local_files", allow_local_files)?);
+        if let Some(bytes) = argument("metadata_cache_size", metadata_cache_size)? {
+            options = options.metadata_cache_size(bytes);
+        }
+        let options = relocate.into_iter().fold(options, |options, (old, new)| options.relocate(old, new));
+        Ok(Self(
+            storage_options.into_iter().fold(options, |options, (name, value)| options.storage_option(name, value)),
+        ))
+    }
+
+    fn open(&self, py: Python<'_>, source: &str) -> PyResult<Table> {
+        released(py, || self.0.open(source)).map(Table)
+    }
+
+    fn open_files(&self, py: Python<'_>, paths: Vec<String>) -> PyResult<Table> {
+        released(py, || self.0.open_files(paths)).map(Table)
+    }
+
+    fn open_metadata(
+        &self,
+        py: Python<'_>,
+        location: &str,
+        json: String,
+        properties: Vec<(String, String)>,
+    ) -> PyResult<Table> {
+        released(py, || self.0.open_metadata(location, json.into(), properties.into_iter().collect())).map(Table)
+    }
+}
+
+#[pyclass(frozen, module = "icesift._native")]
+pub struct Table(pub icesift::Table);
 
 #[pymethods]
 impl Table {
-    #[staticmethod]
-    fn open(py: Python<'_>, source: &str, relocate: Vec<(String, String)>) -> PyResult<Self> {
-        let options = relocate.iter().fold(OpenOptions::new(), |options, (old, new)| options.relocate(old, new));
-        released(py, || options.open(source)).map(Self)
+    /// For `pickle`.
+    #[new]
+    fn unpack(py: Python<'_>, packed: &[u8]) -> PyResult<Self> {
+        released(py, || icesift::Table::unpack(packed)).map(Self)
     }
 
-    #[staticmethod]
-    fn open_files(py: Python<'_>, paths: Vec<String>) -> PyResult<Self> {
-        released(py, || icesift::Table::open_files(paths)).map(Self)
+    fn __getnewargs__(&self) -> (Vec<u8>,) {
+        (self.0.pack(),)
+    }
+
+    fn refresh(&self, py: Python<'_>) -> PyResult<Self> {
+        released(py, || self.0.refresh()).map(Self)
     }
 
     fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -60,7 +105,9 @@ fn with_argument(scan: ScanBuilder, name: &str, value: &Bound<'_, PyAny>) -> PyR
         "row_filter" => scan.filter(argument::<String>(name, value)?),
         "selected_fields" => scan.select(argument::<Vec<String>>(name, value)?),
         "case_sensitive" => scan.case_sensitive(argument(name, value)?),
+        "skip_overwrites" => scan.skip_overwrites(argument(name, value)?),
         _ if value.is_none() => scan,
+        "appended_since" => scan.appended_since(argument(name, value)?),
         "snapshot_id" => scan.snapshot_id(argument(name, value)?),
         "limit" => scan.limit(argument(name, value)?),
         "ref" => scan.reference(argument::<String>(name, value)?),

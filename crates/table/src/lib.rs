@@ -12,6 +12,7 @@
 
 mod avro;
 mod deletes;
+mod history;
 mod manifest;
 mod metadata;
 mod partition;
@@ -23,14 +24,16 @@ mod tests;
 mod value;
 
 pub use crate::deletes::{DeleteFile, DeleteIndex, DeleteKind, Deletes, EqualityGroup, decode_deletion_vector};
+pub use crate::history::appended_manifests;
 pub use crate::manifest::{FileFormat, Manifest, ManifestContent, decode_manifest_list};
 pub use crate::metadata::{
     MappedField, PartitionField, PartitionSpec, RefKind, Schema, Snapshot, SnapshotLogEntry, SnapshotRef,
-    TableMetadata, type_name,
+    TableMetadata, find_metadata, is_metadata_file, type_name,
 };
 pub use crate::partition::{Partition, PartitionColumn, PartitionType, Transform};
 pub use crate::plan::{
-    CacheCounters, FileTask, Funnel, PlanCounters, PlanOptions, Planner, TermCounters, plan_listed_files,
+    CacheCounters, FileTask, Funnel, PlanCounters, PlanOptions, Planner, Shipment, Slice, TermCounters,
+    plan_listed_files, shares,
 };
 pub use crate::table::{Table, Version};
 

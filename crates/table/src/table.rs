@@ -1,18 +1,19 @@
 //! An open table: its metadata, and the way to its files.
 
+use bytes::Bytes;
 use chrono::{DateTime, SecondsFormat};
 use icesift_error::{Context, Result, bail, error};
 use icesift_expr::Field;
-use icesift_storage::Storage;
+use icesift_storage::{Storage, without_secrets};
 
-use crate::metadata::locate;
-use crate::{MappedField, RefKind, Schema, Snapshot, TableMetadata};
+use crate::{MappedField, RefKind, Schema, Snapshot, TableMetadata, find_metadata};
 
 /// A table as one metadata file describes it.
 #[derive(Debug)]
 pub struct Table {
     storage: Storage,
     metadata_path: String,
+    metadata_file: Bytes,
     metadata: TableMetadata,
 }
 
@@ -29,24 +30,37 @@ pub enum Version {
 }
 
 impl Table {
-    /// Opens a table's folder or one of its metadata files.
-    ///
-    /// Paths under the first of a `relocate` pair are read from under the second. Other paths under the table's
-    /// recorded location are read from where the table now is.
+    /// The table in a local folder or metadata file.
     pub fn open(source: &str, relocate: &[(String, String)]) -> Result<Self> {
-        let mut storage = Storage::local().with_relocation(relocate);
-        // A local source is where the table is, not where it was, so no rule applies to it.
-        let (finder, source) = match icesift_storage::absolute_local_path(source) {
-            Some(local) => (Storage::local(), local),
-            None => (storage.clone(), source.to_owned()),
-        };
-        let metadata_path = locate(&finder, &source)?;
-        let file = finder.read(&metadata_path)?;
-        let metadata = TableMetadata::parse(&file).context(|| format!("table metadata {metadata_path}"))?;
-        if let Some(folder) = table_folder(&metadata_path, &metadata) {
-            storage = storage.with_relocation(&[(metadata.location.clone(), folder.to_owned())]);
+        let (path, file) = find_metadata(&Storage::local(), source, relocate)?;
+        Ok(Self::new(Storage::local().with_relocation(relocate), path, file)?.beside_its_metadata())
+    }
+
+    pub fn new(storage: Storage, metadata_path: String, metadata_file: Bytes) -> Result<Self> {
+        let metadata = TableMetadata::parse(&metadata_file);
+        let metadata = metadata.context(|| format!("table metadata {}", without_secrets(&metadata_path)))?;
+        Ok(Self { storage, metadata_path, metadata_file, metadata })
+    }
+
+    /// Reads the paths under the recorded location from where the metadata file shows the table to be.
+    pub fn beside_its_metadata(mut self) -> Self {
+        if let Some(folder) = table_folder(&self.metadata_path, &self.metadata) {
+            self.storage = self.storage.with_relocation(&[(self.metadata.location.clone(), folder.to_owned())]);
         }
-        Ok(Self { storage, metadata_path, metadata })
+        self
+    }
+
+    /// A table that was dropped and made again may have other files under the same paths, and takes nothing.
+    pub fn take_cache_of(&mut self, older: &Self) {
+        if self.metadata.uuid.is_some() && self.metadata.uuid == older.metadata.uuid {
+            self.storage = self.storage.with_cache_of(&older.storage);
+        }
+    }
+
+    /// A recorded path that tells what kind of storage the table is in.
+    pub fn some_path(&self) -> &str {
+        let list = self.metadata.snapshots.last().and_then(|snapshot| snapshot.manifest_list.as_ref());
+        list.unwrap_or(&self.metadata.location)
     }
 
     /// Reads files by the paths that the table records.
@@ -58,6 +72,10 @@ impl Table {
         &self.metadata_path
     }
 
+    pub fn metadata_file(&self) -> &[u8] {
+        &self.metadata_file
+    }
+
     pub fn metadata(&self) -> &TableMetadata {
         &self.metadata
     }
@@ -66,7 +84,7 @@ impl Table {
     pub fn name_mapping(&self) -> Result<Option<Vec<MappedField>>> {
         let json = self.metadata.properties.get("schema.name-mapping.default");
         let mapping = json.map(|json| MappedField::parse_all(json, 0)).transpose();
-        let mapping = mapping.context(|| format!("the name mapping of {}", self.metadata_path))?;
+        let mapping = mapping.context(|| format!("the name mapping of {}", self.shown_path()))?;
         Ok(mapping.map(|mapping| MappedField::checked(mapping, &self.metadata.schemas)))
     }
 
@@ -83,7 +101,7 @@ impl Table {
         let metadata = &self.metadata;
         let current_schema = metadata.schema(metadata.current_schema_id)?;
         let named =
-            |id| metadata.snapshot(id).ok_or_else(|| error!(Corrupt, "{} lacks the snapshot {id}", self.metadata_path));
+            |id| metadata.snapshot(id).ok_or_else(|| error!(Corrupt, "{} lacks the snapshot {id}", self.shown_path()));
         let snapshot = match version {
             Version::Current => return Ok((metadata.current_snapshot_id.map(named).transpose()?, current_schema)),
             Version::Ref(name) => match metadata.refs.get(name) {
@@ -101,6 +119,11 @@ impl Table {
             Version::AsOf(time) => self.snapshot(self.snapshot_id_as_of(*time)?)?,
         };
         Ok((Some(snapshot), snapshot.schema_id.map_or(Ok(current_schema), |id| metadata.schema(id))?))
+    }
+
+    /// The metadata file's path, fit to be shown.
+    pub fn shown_path(&self) -> String {
+        without_secrets(&self.metadata_path)
     }
 
     fn snapshot(&self, id: i64) -> Result<&Snapshot> {

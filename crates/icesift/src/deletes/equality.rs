@@ -11,7 +11,7 @@ use icesift_error::{Result, bail, error};
 use icesift_expr::{Expr, Field};
 use icesift_table::EqualityGroup;
 
-use super::{CheckWanted, for_each_window};
+use super::{CheckWanted, for_each_window, opened_ahead};
 use crate::columns::reference;
 use crate::read::FileBinding;
 use crate::run::Run;
@@ -32,7 +32,7 @@ impl DeletedKeys {
             RowConverter::new(keys.args().iter().map(|key| SortField::new(key.data_type().clone())).collect())?;
         let mut newest = HashMap::default();
         // The files are in order, so a later one rightly overwrites.
-        for file in group.newer_than(oldest) {
+        for (file, opening) in opened_ahead(run, group.newer_than(oldest).iter()) {
             let bind = |footer| {
                 let parquet = FileBinding::bind(run, footer, &file.path, &file.partition, &columns.fields)?;
                 // Filling a key with nulls would bring the deleted rows back.
@@ -42,7 +42,7 @@ impl DeletedKeys {
                     None => Ok(parquet),
                 }
             };
-            for_each_window(run, file, bind, &keys, |rows| {
+            for_each_window(run, file, opening, bind, &keys, |rows| {
                 newest.extend(
                     encoder
                         .convert_columns(rows.columns())?

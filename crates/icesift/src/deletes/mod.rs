@@ -3,6 +3,8 @@
 mod equality;
 mod positions;
 
+use std::collections::VecDeque;
+use std::iter;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -13,13 +15,17 @@ use icesift_error::{Context, Result};
 use icesift_expr::{Expr, Selection};
 use icesift_layout::optimize;
 use icesift_parquet::{Footer, ParquetFile};
+use icesift_storage::Opening;
 use icesift_table::{DeleteFile, EqualityGroup, FileTask};
 use positions::DeletedPositions;
 use roaring::RoaringTreemap;
 
 use crate::pipeline::without_panic;
-use crate::read::{WINDOW_ROWS, check_readable, read_footer};
+use crate::read::{WINDOW_ROWS, check_readable, finish_footer};
 use crate::run::Run;
+
+/// Delete files are many and small, so from a store it is their round trips that count.
+const FILES_OPENED_AHEAD: usize = 32;
 
 /// Fails once the scan is dropped.
 pub(crate) type CheckWanted<'a> = &'a dyn Fn() -> Result<()>;
@@ -107,20 +113,39 @@ impl TaskDeletes {
     }
 }
 
+/// Each file with its opening, of which the next few are under way meanwhile.
+fn opened_ahead<'a>(
+    run: &'a Run,
+    files: impl Iterator<Item = &'a Arc<DeleteFile>>,
+) -> impl Iterator<Item = (&'a Arc<DeleteFile>, Opening)> {
+    let mut started = files.map(|file| (file, run.storage.start_opening(&file.path, Some(file.size))));
+    let mut ahead: VecDeque<_> = started.by_ref().take(FILES_OPENED_AHEAD).collect();
+    iter::from_fn(move || {
+        ahead.extend(started.next());
+        ahead.pop_front()
+    })
+}
+
 /// Reads the struct `columns` from all of a Parquet delete file, a window at a time.
 fn for_each_window(
     run: &Run,
     file: &DeleteFile,
+    opening: Opening,
     bind: impl FnOnce(Arc<Footer>) -> Result<Arc<ParquetFile>>,
     columns: &Expr,
     mut visit: impl FnMut(&StructArray) -> Result<()>,
 ) -> Result<()> {
     check_readable(&file.path, file.format, file.encrypted)?;
-    let parquet = bind(read_footer(run, &file.path)?)?;
+    let parquet = bind(finish_footer(run, &file.path, opening)?)?;
     run.tally.delete_files_read.add(1);
     let read = || {
         for index in 0..parquet.row_groups().len() {
-            let layout = parquet.row_group(index).layout(&Expr::constant(true));
+            let group = parquet.row_group(index);
+            let ranges = group.chunk_ranges([columns]);
+            if group.source().bytes_to_prefetch(&ranges) <= run.scan.settings.memory_budget as u64 / 8 {
+                group.prefetch(&ranges)?;
+            }
+            let layout = group.layout(&Expr::constant(true));
             let plan = optimize(&layout.project(columns.clone()))?;
             for start in (0..plan.rows()).step_by(WINDOW_ROWS) {
                 let rows = Selection::all(start..plan.rows().min(start + WINDOW_ROWS));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{AsArray, StructArray};
 use arrow::datatypes::{DataType, Int64Type};
 use foldhash::HashMap;
-use icesift_error::{Context, MAX_DECODED_BYTES, Result, bail, ensure};
+use icesift_error::{Context, Result, bail, ensure};
 use icesift_expr::{Expr, Field, Scalar};
 use icesift_parquet::{Binding, ParquetFile};
 use icesift_table::{
@@ -13,7 +13,7 @@ use icesift_table::{
 };
 use roaring::RoaringTreemap;
 
-use super::{CheckWanted, for_each_window};
+use super::{CheckWanted, for_each_window, opened_ahead};
 use crate::columns::{flat_field, reference};
 use crate::run::Run;
 
@@ -28,14 +28,14 @@ impl DeletedPositions {
             flat_field(DELETE_FILE_PATH_ID, "file_path", DataType::Utf8, false),
         ];
         let mut deleted = Self(HashMap::default());
-        for file in files.iter().filter(|file| file.sequence_number >= oldest) {
+        for (file, opening) in opened_ahead(run, files.iter().filter(|file| file.sequence_number >= oldest)) {
             let only_path =
                 if let DeleteKind::Positions { data_file } = &file.kind { data_file.as_deref() } else { None };
             let wanted = &fields[..if only_path.is_some() { 1 } else { 2 }];
             let values = (0..wanted.len()).map(|index| reference(wanted, &[index])).collect();
             let columns = Expr::pack(wanted.iter().map(|field| field.arrow.clone()).collect(), values, None);
             let bind = |footer| Ok(ParquetFile::new(footer, wanted, &ReservedColumns, run.tally.pages.clone()));
-            for_each_window(run, file, bind, &columns, |rows| {
+            for_each_window(run, file, opening, bind, &columns, |rows| {
                 check_wanted()?;
                 deleted.add(rows, only_path, file.sequence_number)
             })?;
@@ -100,11 +100,7 @@ pub(super) fn read_vector(run: &Run, file: &DeleteFile) -> Result<RoaringTreemap
         bail!(Internal, "{} is not a deletion vector", file.path)
     };
     ensure!(!file.encrypted, Unsupported, "{}: encrypted files are not supported", file.path);
-    let source = run.storage.open(&file.path)?;
+    let bytes = run.storage.read_range(&file.path, range.clone()).context(|| "deletion vector".into())?;
     run.tally.delete_files_read.add(1);
-    let read = || {
-        ensure!(range.end - range.start <= MAX_DECODED_BYTES as u64, LimitExceeded, "it is past the limit of 1 GiB");
-        decode_deletion_vector(&source.read(range.clone())?)
-    };
-    read().context(|| format!("deletion vector in {}", run.storage.describe(&file.path)))
+    decode_deletion_vector(&bytes).context(|| format!("deletion vector in {}", run.storage.describe(&file.path)))
 }

@@ -1,4 +1,4 @@
-//! From a file, a glob or a folder to the Parquet files that it means.
+//! From a local file, a glob or a folder to the Parquet files that it means.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -9,24 +9,22 @@ use icesift_error::{Result, bail, ensure, error};
 const EXTENSIONS: [&str; 3] = ["parquet", "parq", "pq"];
 /// A table of one of these formats keeps files that are no longer part of it, so its folder can't be read as it is.
 const TABLE_MARKERS: [(&str, &str); 3] = [("metadata", "Iceberg"), ("_delta_log", "Delta Lake"), (".hoodie", "Hudi")];
+pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
 const MAX_FOLDER_DEPTH: usize = 64;
 
-/// Whether `source` means plain files rather than an Iceberg table.
-pub(crate) fn are_plain(source: &str) -> bool {
+pub(super) fn are_plain(source: &str) -> bool {
     let path = Path::new(source);
-    let is_metadata = |name: &str| name.ends_with(".json") || name.ends_with(".json.gz");
     match fs::read_dir(path) {
         Ok(mut entries) => !entries.any(|entry| {
             entry.is_ok_and(|entry| {
                 entry.file_name().to_str().is_some_and(|name| name == "metadata" || name.contains(".metadata.json"))
             })
         }),
-        Err(_) if path.exists() => !is_metadata(source),
-        Err(_) => is_glob(source) || has_parquet_extension(path),
+        Err(_) if path.exists() => !icesift_table::is_metadata_file(source),
+        Err(_) => is_glob(source) || has_data_extension(path),
     }
 }
 
-/// In the order of their names.
 pub(super) fn expand(source: &str) -> Result<Vec<String>> {
     let roots: Vec<PathBuf> = if is_glob(source) && !Path::new(source).exists() {
         let matches = glob::glob(source).map_err(|cause| error!(InvalidArgument, "{cause}"))?;
@@ -41,7 +39,6 @@ pub(super) fn expand(source: &str) -> Result<Vec<String>> {
     for root in roots {
         if root.is_dir() { walk(&root, 0, &mut files)? } else { files.push(root) }
     }
-    ensure!(!files.is_empty(), NotFound, "there are no Parquet files there");
     // `**/*` matches both a folder and the files in it.
     files.sort();
     files.dedup();
@@ -53,37 +50,44 @@ pub(super) fn expand(source: &str) -> Result<Vec<String>> {
 
 fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
     ensure!(depth < MAX_FOLDER_DEPTH, LimitExceeded, "folders nest more than {MAX_FOLDER_DEPTH} levels deep");
-    if let Some((_, format)) = TABLE_MARKERS.iter().find(|(marker, _)| folder.join(marker).is_dir()) {
-        bail!(
-            InvalidArgument,
-            "{} looks like a table of {format}, whose files may hold deleted rows",
-            folder.display()
-        );
-    }
+    check_not_a_table(&folder.to_string_lossy(), |marker| folder.join(marker).is_dir())?;
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.file_name().is_some_and(is_hidden) {
             continue;
         } else if path.is_dir() {
             walk(&path, depth + 1, files)?;
-        } else if path.extension().is_none() || has_parquet_extension(&path) {
-            // Hive's files have no extension.
+        } else if is_data_file(&path) {
             files.push(path);
         }
     }
     Ok(())
 }
 
+pub(super) fn check_not_a_table(folder: &str, has_folder: impl Fn(&str) -> bool) -> Result<()> {
+    match TABLE_MARKERS.iter().find(|(marker, _)| has_folder(marker)) {
+        Some((_, format)) => {
+            bail!(InvalidArgument, "{folder} looks like a table of {format}, whose files may hold deleted rows")
+        }
+        None => Ok(()),
+    }
+}
+
+/// Hive's files have no extension.
+pub(super) fn is_data_file(path: &Path) -> bool {
+    path.extension().is_none() || has_data_extension(path)
+}
+
 /// Writers keep their markers and unfinished files under such names.
-fn is_hidden(name: &OsStr) -> bool {
+pub(super) fn is_hidden(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
     name.starts_with('.') || (name.starts_with('_') && !name.contains('='))
 }
 
-fn is_glob(source: &str) -> bool {
-    source.contains(['*', '?', '['])
+pub(super) fn is_glob(source: &str) -> bool {
+    source.contains(WILDCARDS)
 }
 
-fn has_parquet_extension(path: &Path) -> bool {
+pub(super) fn has_data_extension(path: &Path) -> bool {
     path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }

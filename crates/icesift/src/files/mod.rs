@@ -2,6 +2,7 @@
 
 mod hive;
 mod listing;
+mod objects;
 mod types;
 
 use std::sync::Arc;
@@ -11,11 +12,10 @@ use foldhash::HashMap;
 use icesift_error::{Context, Result, ensure};
 use icesift_expr::{Field, Scalar};
 use icesift_parquet::Footer;
-use icesift_storage::Storage;
-pub(crate) use listing::are_plain;
+use icesift_storage::{Storage, is_url, without_secrets};
 
 use self::hive::Partitions;
-use crate::read::open_footer;
+use crate::read::decode_footer;
 
 pub(crate) struct FileSet {
     pub storage: Storage,
@@ -29,16 +29,29 @@ pub(crate) struct FileSet {
     first_schema: Vec<FieldRef>,
 }
 
-impl FileSet {
-    pub fn open(sources: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let mut paths = Vec::new();
-        for source in sources {
-            paths.extend(listing::expand(source.as_ref()).context(|| source.as_ref().to_owned())?);
-        }
-        ensure!(!paths.is_empty(), InvalidArgument, "no files were given");
+/// Whether `source` means plain files rather than an Iceberg table.
+pub(crate) fn are_plain(storage: &Storage, source: &str) -> Result<bool> {
+    if is_url(source) { objects::are_plain(storage, source) } else { Ok(listing::are_plain(source)) }
+}
 
-        let storage = Storage::local();
-        let footer = open_footer(&storage, &paths[0])?;
+/// The files that these files, globs and folders mean. Each one's come in the order of their names.
+pub(crate) fn expand(storage: &Storage, sources: &[String]) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for source in sources {
+        let found = match is_url(source) {
+            true => objects::expand(storage, source)?,
+            false => listing::expand(source).context(|| source.clone())?,
+        };
+        ensure!(!found.is_empty(), NotFound, "{source}: there are no Parquet files there");
+        paths.extend(found);
+    }
+    Ok(paths)
+}
+
+impl FileSet {
+    pub fn open(paths: Vec<String>, storage: Storage) -> Result<Self> {
+        ensure!(!paths.is_empty(), InvalidArgument, "no files were given");
+        let footer = decode_footer(&storage, &paths[0], storage.open(&paths[0])?)?;
         let (mut ids, mut repeated) = (HashMap::default(), None);
         let mut fields = footer.fields(&mut |path| {
             let id = ids.len() as i32;
@@ -47,7 +60,13 @@ impl FileSet {
             }
             id
         });
-        ensure!(repeated.is_none(), Unsupported, "{} has two columns named {}", paths[0], repeated.unwrap_or_default());
+        ensure!(
+            repeated.is_none(),
+            Unsupported,
+            "{} has two columns named {}",
+            without_secrets(&paths[0]),
+            repeated.unwrap_or_default()
+        );
         let Partitions { keys, values } = Partitions::of(&paths, &fields, ids.len() as i32);
         fields.extend_from_slice(&keys);
         let files = paths.into_iter().map(Arc::from).zip(values).collect();
@@ -68,7 +87,7 @@ impl FileSet {
             return Ok(());
         }
         let stored = footer.fields(&mut |path| self.field_id(path).unwrap_or(-1));
-        types::check(&stored, &self.fields, "").context(|| path.to_owned())
+        types::check(&stored, &self.fields, "").context(|| without_secrets(path))
     }
 
     pub fn field_id(&self, path: &[&str]) -> Option<i32> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
 use icesift_error::{Result, ensure};
 use icesift_expr::{Expr, Scalar, residual};
 use icesift_parquet::ParquetFile;
@@ -10,7 +11,9 @@ use roaring::RoaringTreemap;
 
 use super::{FileBinding, check_readable, read_footer};
 use crate::deletes::{CheckWanted, DeletedKeys, KeyColumns, TaskDeletes};
+use crate::pipeline::Claim;
 use crate::planning::Planned;
+use crate::progress::Unfinished;
 use crate::run::Run;
 
 pub(crate) struct DataFile {
@@ -23,12 +26,14 @@ pub(crate) struct DataFile {
     pub keys: Vec<Expr>,
     pub deleted_keys: Vec<Arc<DeletedKeys>>,
     pub deleted_positions: RoaringTreemap,
+    /// The room for what came with the footer, and the file's part in the scan's progress.
+    pub while_open: Option<(Claim<RecordBatch>, Unfinished)>,
 }
 
 impl DataFile {
     pub fn open(run: Arc<Run>, Planned { task, footer }: Planned) -> Result<Self> {
         check_readable(&task.path, task.format, task.encrypted)?;
-        let footer = footer.map_or_else(|| read_footer(&run, &task.path), Ok)?;
+        let footer = footer.map_or_else(|| read_footer(&run, &task.path, Some(task.size)), Ok)?;
         let (rows, recorded) = (footer.rows(), task.record_count);
         ensure!(rows == recorded, Corrupt, "{} has {rows} rows, but its manifest says {recorded}", task.path);
         run.tally.files_opened.add(1);
@@ -47,6 +52,7 @@ impl DataFile {
             keys,
             deleted_keys: Vec::new(),
             deleted_positions: RoaringTreemap::new(),
+            while_open: None,
         })
     }
 
@@ -57,7 +63,8 @@ impl DataFile {
         self.run.tally.rows_in_row_groups.add(self.task.record_count as usize);
         let may_match = |index: &usize| {
             let group = self.parquet.row_group(*index);
-            group.rows() > 0 && !residual(&self.filter, &group.facts(&self.filter)).is_false()
+            let is_own = group.rows() > 0 && self.task.includes(&group.positions());
+            is_own && !residual(&self.filter, &group.facts(&self.filter)).is_false()
         };
         self.run.tally.indexes.time(|| (0..groups).filter(may_match).collect())
     }

@@ -2,6 +2,7 @@
 
 mod binding;
 mod data_file;
+mod fetcher;
 mod row_group;
 
 use std::sync::Arc;
@@ -11,13 +12,14 @@ pub(crate) use binding::FileBinding;
 pub(crate) use data_file::DataFile;
 use icesift_error::{Context, Result, ensure};
 use icesift_parquet::Footer;
-use icesift_storage::Storage;
+use icesift_storage::{Opening, Source, Storage, bytes_to_open};
 use icesift_table::FileFormat;
 pub(crate) use row_group::WINDOW_ROWS;
 
 use crate::deletes::{DeleteRegistry, TaskDeletes};
-use crate::pipeline::{Job, Outlet, Pipeline, without_panic};
+use crate::pipeline::{Job, Outlet, Pipeline, Resource, Width, without_panic};
 use crate::planning::{Plan, Planned};
+use crate::progress::Unfinished;
 use crate::run::Run;
 
 pub(crate) type Batches<'a> = Outlet<'a, RecordBatch>;
@@ -41,7 +43,12 @@ pub(crate) fn start(run: &Arc<Run>, read_ahead_bytes: usize) -> Result<Pipeline<
     let weigh = move |batch: &RecordBatch| {
         (batch.get_array_memory_size() as f64 / read_ahead_bytes as f64).max(batch.num_rows() as f64 / limit)
     };
-    Ok(Pipeline::start(jobs, settings.threads, settings.interrupt.clone(), Box::new(weigh)))
+    // The first files may well make up the limit, and then all requests for later ones would be wasted.
+    let width = Width {
+        first_threads: if settings.limit.is_some() { settings.threads } else { run.width().threads },
+        ..run.width()
+    };
+    Ok(Pipeline::start(jobs, width, settings.interrupt.clone(), Box::new(weigh)))
 }
 
 fn file_jobs(
@@ -51,16 +58,17 @@ fn file_jobs(
     outlet: &Batches<'_>,
 ) -> Result<Vec<Job<RecordBatch>>> {
     if run.projection.schema.fields().is_empty() {
-        let whole_files =
-            tasks.extract_if(.., |Planned { task, .. }| task.residual.is_true() && task.deletes.is_empty());
+        let whole_files = tasks.extract_if(.., |Planned { task, .. }| {
+            task.residual.is_true() && task.deletes.is_empty() && task.slice.is_none()
+        });
         let rows = whole_files.fold(0_u64, |rows, planned| rows.saturating_add(planned.task.record_count));
         if rows > 0 {
             outlet.send(run.projection.batch_of(Vec::new(), rows as usize)?)?;
         }
     }
     let job = |planned: Planned| {
-        let (run, deletes) = (run.clone(), registry.claim(&planned.task));
-        Job::new(move |outlet| row_group_jobs(run, planned, deletes, outlet))
+        let (run, deletes, unfinished) = (run.clone(), registry.claim(&planned.task), run.progress.add_file());
+        Job::new(move |outlet| row_group_jobs(run, planned, deletes, unfinished, outlet))
     };
     Ok(tasks.into_iter().map(job).collect())
 }
@@ -69,9 +77,12 @@ fn row_group_jobs(
     run: Arc<Run>,
     planned: Planned,
     deletes: TaskDeletes,
+    unfinished: Unfinished,
     outlet: &Batches<'_>,
 ) -> Result<Vec<Job<RecordBatch>>> {
+    let room = outlet.claim(Resource::FetchedBytes, bytes_to_open(Some(planned.task.size)) as usize)?;
     let mut file = DataFile::open(run, planned)?;
+    file.while_open = Some((room, unfinished));
     let groups = file.candidate_row_groups();
     if !groups.is_empty() {
         file.load_deletes(&deletes, &|| outlet.check_wanted())?;
@@ -80,12 +91,16 @@ fn row_group_jobs(
     Ok(groups.into_iter().map(|group| row_group::job(file.clone(), group)).collect())
 }
 
-pub(crate) fn read_footer(run: &Run, path: &str) -> Result<Arc<Footer>> {
-    run.tally.footers.time(|| open_footer(&run.storage, path)).map(Arc::new)
+/// `size` is the recorded one.
+pub(crate) fn read_footer(run: &Run, path: &str, size: Option<u64>) -> Result<Arc<Footer>> {
+    finish_footer(run, path, run.storage.start_opening(path, size))
 }
 
-pub(crate) fn open_footer(storage: &Storage, path: &str) -> Result<Footer> {
-    let source = storage.open(path)?;
+pub(crate) fn finish_footer(run: &Run, path: &str, opening: Opening) -> Result<Arc<Footer>> {
+    run.tally.footers.time(|| decode_footer(&run.storage, path, opening.wait()?)).map(Arc::new)
+}
+
+pub(crate) fn decode_footer(storage: &Storage, path: &str, source: Source) -> Result<Footer> {
     without_panic(|| Footer::read(source)).context(|| storage.describe(path))
 }
 

@@ -8,8 +8,8 @@ use arrow::array::{AsArray, BooleanBufferBuilder, RecordBatch};
 use icesift_error::{Context, Result};
 use icesift_expr::{Expr, Selection};
 use icesift_layout::{Lazy, Plan, optimize};
-use icesift_parquet::RowGroup;
 
+use super::fetcher::{Fetcher, Need};
 use super::{Batches, DataFile};
 use crate::deletes::DeletedKeys;
 use crate::pipeline::{Job, without_panic};
@@ -38,6 +38,8 @@ enum Action<'a> {
 
 struct Reader<'a> {
     file: &'a DataFile,
+    fetcher: &'a Fetcher<'a>,
+    filter: &'a Expr,
     outlet: &'a Batches<'a>,
     /// No row group need give more than the scan's limit.
     rows_left: u64,
@@ -46,11 +48,14 @@ struct Reader<'a> {
 pub(super) fn job(file: Arc<DataFile>, index: usize) -> Job<RecordBatch> {
     job_in(file, move |file, outlet| {
         let (group, tally) = (file.parquet.row_group(index), &file.run.tally);
-        let (filter, stretches) = tally.indexes.time(|| group.consult_indexes(&file.filter))?;
+        let fetcher = Fetcher::new(file, &group, outlet, Vec::new());
+        fetcher.meet(Need::Indexes, &file.filter)?;
+        let before_chunks = |filter: &Expr| fetcher.meet(Need::FilterColumns, filter);
+        let (filter, stretches) = tally.indexes.time(|| group.consult_indexes(&file.filter, &before_chunks))?;
         tally.row_groups_read.add(usize::from(!stretches.is_empty()));
         let len = (WINDOW_WORK / filter.size()).clamp(MIN_WINDOW_ROWS, WINDOW_ROWS);
         let windows = |rows: Range<usize>| rows.clone().step_by(len).map(move |start| start..rows.end.min(start + len));
-        read(file, &group, &filter, stretches.into_iter().flat_map(windows).collect(), outlet)
+        read(file, &fetcher, &filter, stretches.into_iter().flat_map(windows).collect(), outlet)
     })
 }
 
@@ -67,19 +72,26 @@ fn job_in(
 
 fn read(
     file: &Arc<DataFile>,
-    group: &RowGroup,
+    fetcher: &Fetcher<'_>,
     filter: &Expr,
     mut windows: VecDeque<Range<usize>>,
     outlet: &Batches<'_>,
 ) -> Result<()> {
+    let group = fetcher.group;
     let stages = stages(file, &group.layout(filter), filter);
     let limit = file.run.scan.settings.limit;
-    let mut reader = Reader { file, outlet, rows_left: limit.unwrap_or(u64::MAX) };
+    let mut reader = Reader { file, fetcher, filter, outlet, rows_left: limit.unwrap_or(u64::MAX) };
     while let Some(window) = windows.pop_front().filter(|_| reader.rows_left > 0) {
         // So that neither one large row group nor the last one keeps a single thread busy.
-        if windows.len() >= MIN_WINDOWS_TO_SHARE && limit.is_none() && outlet.has_idle_thread() {
+        if windows.len() >= MIN_WINDOWS_TO_SHARE
+            && limit.is_none()
+            && outlet.has_idle_thread()
+            && let Some(room) = fetcher.shareable_room()
+        {
             let (reopen, filter, later) = (group.reopener(), filter.clone(), windows.split_off(windows.len() / 2));
-            outlet.hand_over(job_in(file.clone(), move |file, outlet| read(file, &reopen(), &filter, later, outlet)));
+            outlet.hand_over(job_in(file.clone(), move |file, outlet| {
+                read(file, &Fetcher::new(file, &reopen(), outlet, room), &filter, later, outlet)
+            }));
         }
         reader.drive(&stages, &live_rows(file, group.positions().start, window))?;
     }
@@ -122,6 +134,8 @@ impl Reader<'_> {
     fn drive(&mut self, stages: &[Stage<'_>], rows: &Selection) -> Result<()> {
         let Some((stage, later)) = stages.split_first().filter(|_| !rows.is_empty()) else { return Ok(()) };
         let run = &self.file.run;
+        let need = if matches!(stage.action, Action::Filter) { Need::FilterColumns } else { Need::AllColumns };
+        self.fetcher.meet(need, self.filter)?;
         let plan = stage.clock.time(|| stage.plan.get())?;
         for rows in stage.clock.time(|| plan.windows(rows, run.window_bytes()))? {
             self.outlet.check_wanted()?;

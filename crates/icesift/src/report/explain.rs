@@ -159,7 +159,7 @@ impl Explanation {
                 evictions: cache.evictions,
                 peak_size: cache.peak_size,
             },
-            file_plan: sample.map(|task| file_plan(&run, task)),
+            file_plan: scan.settings.interrupt.heard_in(|| sample.map(|task| file_plan(&run, task))),
             analysis: analyze.then(|| analysis(scan)).transpose()?,
         })))
     }

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use icesift_error::{ErrorKind, Result, error};
 
-use crate::pipeline::{Interrupt, Job, Outlet, Pipeline};
+use crate::pipeline::{Interrupt, Job, Outlet, Pipeline, Resource, Width};
 
 /// Turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 fn start(jobs: Vec<Job<usize>>, threads: usize, weight: f64) -> Pipeline<usize> {
-    Pipeline::start(jobs, threads, Interrupt::default(), Box::new(move |_| weight))
+    Pipeline::start(jobs, Width::of_cores(threads), Interrupt::default(), Box::new(move |_| weight))
 }
 
 fn items(pipeline: Pipeline<usize>) -> Vec<usize> {
@@ -154,6 +154,27 @@ fn an_interrupt_is_heard_while_no_item_comes() {
     });
     let asked = AtomicUsize::new(0);
     let interrupt = Interrupt(Some(Arc::new(move || asked.fetch_add(1, Ordering::Relaxed) == 1)));
-    let mut pipeline = Pipeline::start(vec![job], 1, interrupt, Box::new(|_| 0.0));
+    let mut pipeline = Pipeline::start(vec![job], Width::of_cores(1), interrupt, Box::new(|_| 0.0));
     assert_eq!(pipeline.next().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+#[test]
+fn claims_stay_within_their_pool_apart_from_the_awaited_jobs() {
+    let (held, most) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicUsize::new(0)));
+    let job = |item| {
+        let (held, most) = (held.clone(), most.clone());
+        Job::new(move |outlet: &Outlet<'_, usize>| {
+            let _room = outlet.claim(Resource::FetchedBytes, 10)?;
+            most.fetch_max(held.fetch_add(10, Ordering::SeqCst) + 10, Ordering::SeqCst);
+            let _core = outlet.claim(Resource::Cores, 1)?;
+            // With a backlog of one item, later jobs stop here and keep their claims.
+            (0..3).try_for_each(|_| outlet.send(item))?;
+            held.fetch_sub(10, Ordering::SeqCst);
+            Ok(Vec::new())
+        })
+    };
+    let width = Width { cores: 1, threads: 16, first_threads: 16, fetched_bytes: 30 };
+    let pipeline = Pipeline::start((0..200).map(job).collect(), width, Interrupt::default(), Box::new(|_| 1.0));
+    assert_eq!(items(pipeline), (0..200).flat_map(|item| [item; 3]).collect::<Vec<_>>());
+    assert!(most.load(Ordering::SeqCst) <= 40);
 }

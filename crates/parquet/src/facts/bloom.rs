@@ -46,7 +46,7 @@ pub(super) fn could_help(filter: &Expr, id: i32) -> bool {
 }
 
 pub(super) fn read(group: &RowGroup, decoder: Decoder<'_>) -> Result<Option<Box<dyn Sieve>>> {
-    let (chunk, bytes) = (decoder.chunk, &group.file.footer.bytes);
+    let (chunk, bytes) = (decoder.chunk, group.source());
     let keeps_values = matches!(decoder.promotion, Promotion::Relabel | Promotion::Widen | Promotion::Scale(1));
     let has_one_spelling = match (chunk.column_type(), decoder.stored) {
         (Physical::BOOLEAN | Physical::INT96, _) | (_, DataType::Float16) => false,

@@ -69,7 +69,11 @@ impl Facts for ChunkFacts {
 }
 
 /// From the cheapest index to the dearest, each under what those before it left of the filter.
-pub(crate) fn consult_indexes(group: &RowGroup, filter: &Expr) -> Result<(Expr, Vec<Range<usize>>)> {
+pub(crate) fn consult_indexes(
+    group: &RowGroup,
+    filter: &Expr,
+    before_chunks: &dyn Fn(&Expr) -> Result<()>,
+) -> Result<(Expr, Vec<Range<usize>>)> {
     let mut facts = ChunkFacts::from_footer(group, filter);
     let filter = residual(filter, &facts);
     let filter = facts.sift(group, filter, "bloom filter", |filter, column, decoder| {
@@ -77,10 +81,23 @@ pub(crate) fn consult_indexes(group: &RowGroup, filter: &Expr) -> Result<(Expr, 
     })?;
     let stretches = page_index::candidate_rows(group, &filter, &facts)?;
     let filter = if stretches.is_empty() { Expr::constant(false) } else { filter };
+    before_chunks(&filter)?;
     let filter =
         facts.sift(group, filter, "dictionary", |_, column, decoder| dictionary::read(group, column, decoder))?;
     let stretches = if filter.is_false() { Vec::new() } else { stretches };
     Ok((filter, stretches))
+}
+
+pub(crate) fn index_ranges(group: &RowGroup, filter: &Expr) -> Vec<Range<u64>> {
+    let filter = residual(filter, &ChunkFacts::from_footer(group, filter));
+    let ranges = |(column, decoder): (&Arc<FileColumn>, Decoder<'_>)| {
+        let chunk = decoder.chunk;
+        let bloom = chunk.bloom_filter_offset().zip(chunk.bloom_filter_length());
+        let bloom = bloom.filter(|_| bloom::could_help(&filter, column.field.id));
+        let bloom = bloom.map(|(start, len)| start as u64..(start as u64).saturating_add(len as u64));
+        [bloom, chunk.column_index_range(), chunk.offset_index_range()]
+    };
+    stored_columns(group, &filter).into_iter().flat_map(ranges).flatten().collect()
 }
 
 /// The filter's columns that have a chunk.

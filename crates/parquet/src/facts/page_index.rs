@@ -57,7 +57,7 @@ pub(super) fn candidate_rows(group: &RowGroup, filter: &Expr, chunk: &ChunkFacts
 
 /// `None` if there is no index, or it contradicts itself.
 fn read(group: &RowGroup, decoder: Decoder<'_>) -> Result<Option<Pages>> {
-    let (chunk, bytes) = (decoder.chunk, &group.file.footer.bytes);
+    let (chunk, bytes) = (decoder.chunk, group.source());
     let (Some(bounds), Some(offsets)) = (chunk.column_index_range(), chunk.offset_index_range()) else {
         return Ok(None);
     };

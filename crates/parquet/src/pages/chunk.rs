@@ -7,16 +7,18 @@ use std::sync::{Arc, OnceLock};
 use arrow::array::ArrayRef;
 use bytes::Bytes;
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure};
+use icesift_storage::Source;
 use parquet::basic::{CompressionCodec, Encoding, Type as Physical};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::decompress::decompress;
 use super::header::{Contents, PageHeader, Version};
-use crate::prefetched::Prefetched;
-use crate::{PageCounts, ParquetFile};
+use crate::PageCounts;
+use crate::ranges::chunk_range;
 
-/// A chunk up to this size is fetched whole. A larger one is fetched by the page, so that memory doesn't follow it.
+/// A chunk up to this size is fetched whole. A larger one is fetched by the page, or from a store by the
+/// block, so that memory doesn't follow it.
 const WHOLE_CHUNK_BYTES: u64 = 128 << 10;
 /// Enough for a header, unless it has long statistics.
 const HEADER_BYTES: u64 = 256;
@@ -29,7 +31,7 @@ pub(crate) struct ColumnChunk {
     /// The data pages that aren't empty.
     pub pages: Vec<PageEntry>,
     codec: CompressionCodec,
-    bytes: Prefetched,
+    bytes: Source,
     counts: Arc<PageCounts>,
 }
 
@@ -53,21 +55,25 @@ impl PageEntry {
 }
 
 impl ColumnChunk {
-    pub fn open(file: &ParquetFile, metadata: &ColumnChunkMetaData, rows: usize) -> Result<Arc<Self>> {
+    pub fn open(
+        bytes: &Source,
+        block_len: u64,
+        metadata: &ColumnChunkMetaData,
+        rows: usize,
+        counts: Arc<PageCounts>,
+    ) -> Result<Arc<Self>> {
         ensure!(metadata.file_path().is_none(), Unsupported, "column chunks in other files are not supported");
         let (column, levels) = (metadata.column_descr_ptr(), metadata.num_values());
         let fits_rows = if column.max_rep_level() == 0 { levels == rows as i64 } else { levels >= rows as i64 };
         ensure!(fits_rows, Corrupt, "its chunk has {levels} values for {rows} rows");
 
-        // Some writers give a missing dictionary the offset zero.
-        let first_data_page = metadata.data_page_offset();
-        let start = metadata.dictionary_page_offset().filter(|offset| (1..first_data_page).contains(offset));
-        let (start, len) = (start.unwrap_or(first_data_page) as u64, metadata.compressed_size() as u64);
-        let bytes = &file.footer.bytes;
-        let bytes =
-            if len <= WHOLE_CHUNK_BYTES { bytes.holding(start..start.saturating_add(len))? } else { bytes.clone() };
-
-        let (codec, counts) = (metadata.compression_codec(), file.counts.clone());
+        let Range { start, end } = chunk_range(metadata);
+        let bytes = match end - start {
+            ..=WHOLE_CHUNK_BYTES => bytes.holding(start..end)?,
+            _ if bytes.is_remote() => bytes.streaming(end, block_len),
+            _ => bytes.clone(),
+        };
+        let codec = metadata.compression_codec();
         let mut chunk = Self {
             column,
             dictionary: None,

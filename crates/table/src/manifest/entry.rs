@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use icesift_error::{Result, bail, ensure};
 use icesift_expr::{Scalar, Value};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::layout::Layout;
@@ -18,7 +19,7 @@ const EXISTING: i64 = 0;
 const ADDED: i64 = 1;
 const DELETED: i64 = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileFormat {
     Parquet,
     Orc,
@@ -97,6 +98,12 @@ pub(crate) fn for_each_entry(
             })
         });
         live += 1;
+        if let Some(snapshot_id) = manifest.only_added_by {
+            let added_by = record.long(layout.snapshot_id).or(manifest.added_snapshot_id);
+            if record.long(layout.status) != Some(ADDED) || required(added_by, "snapshot_id")? != snapshot_id {
+                return Ok(());
+            }
+        }
         visit(&Entry { record, layout, partition_type, content, sequence_number, first_row_id })
     })?;
     // A file that is cut at the end of a block is still valid Avro.

@@ -7,6 +7,7 @@ use crate::{PartitionColumn, PartitionType, Transform};
 
 pub(super) struct Layout {
     pub status: Slot,
+    pub snapshot_id: Slot,
     pub sequence_number: Slot,
     pub content: Slot,
     pub path: Slot,
@@ -37,6 +38,7 @@ impl Layout {
         let stored_partition = file.field(102, "partition").map_or(&[][..], Node::fields);
         Ok(Self {
             status: entry.slot_of(0, "status"),
+            snapshot_id: entry.slot_of(1, "snapshot_id"),
             sequence_number: entry.slot_of(3, "sequence_number"),
             content: file.slot_of(134, "content"),
             path: file.slot_of(100, "file_path"),

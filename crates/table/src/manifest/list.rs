@@ -19,6 +19,8 @@ pub enum ManifestContent {
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
     pub path: String,
+    /// As recorded, which some writers get wrong.
+    pub size: u32,
     pub content: ManifestContent,
     /// `None` where a snapshot lists its manifests itself. The manifest's header then tells.
     pub spec_id: Option<i32>,
@@ -28,6 +30,9 @@ pub struct Manifest {
     pub live_rows: Option<u64>,
     pub first_row_id: Option<i64>,
     pub encrypted: bool,
+    pub(crate) added_snapshot_id: Option<i64>,
+    /// If set, the files that this snapshot did not add are passed over.
+    pub(crate) only_added_by: Option<i64>,
     /// One for each partition field, or none.
     pub(crate) summaries: Vec<FieldSummary>,
 }
@@ -68,7 +73,9 @@ pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
     let container = Container::open(file, &Schemas::default())?;
     let slot = |id, name| container.root().slot_of(id, name);
     let path = slot(500, "manifest_path");
+    let size = slot(501, "manifest_length");
     let spec_id = slot(502, "partition_spec_id");
+    let added_snapshot_id = slot(503, "added_snapshot_id");
     let content = slot(517, "content");
     let sequence_number = slot(515, "sequence_number");
     let files = [slot(504, "added_files_count"), slot(505, "existing_files_count")];
@@ -82,6 +89,7 @@ pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
         let live = |[added, existing]: [_; 2]| Some(count(record.long(added))? + count(record.long(existing))?);
         manifests.push(Manifest {
             path: text(record.bytes(path), "manifest_path")?.to_owned(),
+            size: record.long(size).and_then(|size| size.try_into().ok()).unwrap_or(0),
             content: match record.long(content) {
                 None | Some(0) => ManifestContent::Data,
                 Some(1) => ManifestContent::Deletes,
@@ -93,6 +101,8 @@ pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
             live_rows: live(rows),
             first_row_id: record.long(first_row_id),
             encrypted: record.bytes(key_metadata).is_some_and(|key| !key.is_empty()),
+            added_snapshot_id: record.long(added_snapshot_id),
+            only_added_by: None,
             summaries: partitions.as_ref().map_or(Ok(Vec::new()), |array| summaries(record, array))?,
         });
         Ok(())

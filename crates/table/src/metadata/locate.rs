@@ -1,17 +1,37 @@
 //! From a table's folder to its newest metadata file.
 
+use bytes::Bytes;
 use icesift_error::{Context, Result, bail, ensure};
-use icesift_storage::Storage;
+use icesift_storage::{Storage, absolute_local_path, without_secrets};
 
 const VERSION_HINT: &str = "version-hint.text";
 const SUFFIXES: [&str; 3] = [".gz.metadata.json", ".metadata.json.gz", ".metadata.json"];
 
-/// The metadata file that `source` means. It may be that file, the table's folder, or its `metadata` folder.
-pub(crate) fn locate(storage: &Storage, source: &str) -> Result<String> {
-    let Some(own_names) = storage.list(source)? else { return Ok(source.to_owned()) };
-    let source = source.trim_end_matches('/');
-    let nested = format!("{source}/metadata");
-    let (folder, names) = storage.list(&nested)?.map_or((source, own_names), |names| (&nested, names));
+/// The path and bytes of the metadata file that `source` means: that file, the table's folder, or its `metadata` one.
+pub fn find_metadata(storage: &Storage, source: &str, relocate: &[(String, String)]) -> Result<(String, Bytes)> {
+    // A local source is where the table is, not where it was, so no rule applies to it.
+    let (storage, source) = match absolute_local_path(source) {
+        Some(local) => (storage.clone(), local),
+        None => (storage.with_relocation(relocate), source.to_owned()),
+    };
+    let path = if is_metadata_file(&source) { source } else { locate(&storage, &source)? };
+    storage.read(&path).map(|file| (path, file))
+}
+
+/// By its name, which saves asking a store.
+pub fn is_metadata_file(path: &str) -> bool {
+    let path = without_secrets(path);
+    path.ends_with(".json") || path.ends_with(".json.gz")
+}
+
+fn locate(storage: &Storage, source: &str) -> Result<String> {
+    let own = source.trim_end_matches('/');
+    let nested = format!("{own}/metadata");
+    let (folder, names) = match storage.list(&nested)? {
+        Some(names) => (&*nested, names),
+        None if let Some(names) = storage.list(source)? => (own, names),
+        None => return Ok(source.to_owned()),
+    };
     let hint = match names.iter().any(|name| name == VERSION_HINT) {
         true => String::from_utf8_lossy(&storage.read(&format!("{folder}/{VERSION_HINT}"))?).into_owned(),
         false => String::new(),

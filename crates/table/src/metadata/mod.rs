@@ -16,7 +16,7 @@ use icesift_error::{Context, MAX_DECODED_BYTES, Result, bail, ensure, error};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-pub(crate) use self::locate::locate;
+pub use self::locate::{find_metadata, is_metadata_file};
 pub use self::name_mapping::MappedField;
 pub use self::schema::Schema;
 pub use self::snapshot::{RefKind, Snapshot, SnapshotLogEntry, SnapshotRef};

@@ -17,14 +17,7 @@ pub fn plan_listed_files(
     filter: Expr,
     options: PlanOptions,
 ) -> (Vec<FileTask>, PlanCounters) {
-    let identity = |key: &Field| PartitionField {
-        id: key.id,
-        name: key.name().into(),
-        source_id: Some(key.id),
-        transform: Transform::Identity,
-    };
-    let spec = PartitionSpec { id: 0, fields: keys.iter().map(identity).collect() };
-    let evaluator = Evaluator::new(PartitionType::new(&spec, |id| keys.iter().find(|key| key.id == id)), filter);
+    let evaluator = evaluator_for(keys, filter);
     let cache = ResidualCache::new(options.residual_cache_size);
     let mut lookup = cache.lookup();
     let tasks = files.iter().filter_map(|(path, values)| {
@@ -40,6 +33,7 @@ pub fn plan_listed_files(
             first_row_id: None,
             encrypted: false,
             deletes: Deletes::default(),
+            slice: None,
         })
     });
     let tasks: Vec<_> = tasks.collect();
@@ -51,4 +45,15 @@ pub fn plan_listed_files(
         ..PlanCounters::default()
     };
     (tasks, lookup.finish(counters))
+}
+
+pub(super) fn evaluator_for(keys: &[Field], filter: Expr) -> Evaluator {
+    let identity = |key: &Field| PartitionField {
+        id: key.id,
+        name: key.name().into(),
+        source_id: Some(key.id),
+        transform: Transform::Identity,
+    };
+    let spec = PartitionSpec { id: 0, fields: keys.iter().map(identity).collect() };
+    Evaluator::new(PartitionType::new(&spec, |id| keys.iter().find(|key| key.id == id)), filter)
 }

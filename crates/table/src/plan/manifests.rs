@@ -5,12 +5,12 @@ use icesift_storage::Storage;
 
 use crate::{Manifest, ManifestContent, Snapshot, decode_manifest_list};
 
-pub(super) fn read_manifests(storage: &Storage, snapshot: &Snapshot) -> Result<Vec<Manifest>> {
+pub(crate) fn read_manifests(storage: &Storage, snapshot: &Snapshot) -> Result<Vec<Manifest>> {
     let id = snapshot.id;
     ensure!(snapshot.key_id.is_none(), Unsupported, "snapshot {id} is encrypted, and encryption is not supported");
     match (&snapshot.manifest_list, &snapshot.manifests) {
         (Some(path), _) => {
-            let file = storage.read(path).context(|| "manifest list".into())?;
+            let file = storage.read_immutable(path).context(|| "manifest list".into())?;
             let manifests = decode_manifest_list(&file).and_then(|manifests| check_totals(manifests, snapshot));
             manifests.context(|| format!("manifest list {}", storage.describe(path)))
         }

@@ -8,6 +8,8 @@ mod manifests;
 mod memo;
 mod planner;
 mod pruner;
+mod share;
+mod shipped;
 
 use std::sync::Arc;
 
@@ -15,7 +17,10 @@ use icesift_expr::Expr;
 
 pub use self::counters::{CacheCounters, Funnel, PlanCounters, TermCounters};
 pub use self::listed::plan_listed_files;
+pub(crate) use self::manifests::read_manifests;
 pub use self::planner::Planner;
+pub use self::share::{Slice, shares};
+pub use self::shipped::Shipment;
 use crate::{Deletes, FileFormat, Partition};
 
 #[derive(Clone, Copy, Debug)]
@@ -51,4 +56,6 @@ pub struct FileTask {
     pub first_row_id: Option<i64>,
     pub encrypted: bool,
     pub deletes: Deletes,
+    /// If the task is for only part of the file.
+    pub slice: Option<Box<Slice>>,
 }

@@ -61,7 +61,7 @@ impl Planner {
         let metric_columns = MetricColumns::new(filter.columns().iter().map(|column| column.id), schema);
         let terms = if options.explain { filter.conjuncts() } else { &[] };
         let term = |term: &Expr| Term { expr: residual(term, &metric_columns), columns: term.columns() };
-        let mut planner = Self {
+        let planner = Self {
             evaluators: table.metadata().specs.iter().map(|_| OnceLock::new()).collect(),
             table,
             storage,
@@ -81,15 +81,20 @@ impl Planner {
             residuals: Lock::default(),
         };
         let manifests = snapshot.map_or(Ok(Vec::new()), |snapshot| read_manifests(&planner.storage, snapshot))?;
+        planner.with_manifests(manifests)
+    }
+
+    /// Plans these manifests too, after the others.
+    pub fn with_manifests(mut self, manifests: Vec<Manifest>) -> Result<Self> {
         for manifest in manifests.into_iter().filter(|manifest| manifest.live_files != Some(0)) {
-            if planner.keeps(&manifest).context(|| planner.describe(&manifest))? {
+            if self.keeps(&manifest).context(|| self.describe(&manifest))? {
                 match manifest.content {
-                    ManifestContent::Data => planner.data_manifests.push(manifest),
-                    ManifestContent::Deletes => planner.delete_manifests.push(manifest),
+                    ManifestContent::Data => self.data_manifests.push(manifest),
+                    ManifestContent::Deletes => self.delete_manifests.push(manifest),
                 }
             }
         }
-        Ok(planner)
+        Ok(self)
     }
 
     /// The delete manifests that may matter, for [`read_delete_manifest`](Self::read_delete_manifest).
@@ -153,7 +158,7 @@ impl Planner {
         counters
     }
 
-    fn evaluator(&self, spec_id: i32) -> Result<&Evaluator> {
+    pub(super) fn evaluator(&self, spec_id: i32) -> Result<&Evaluator> {
         let mut specs = self.table.metadata().specs.iter().zip(&self.evaluators);
         let Some((spec, evaluator)) = specs.find(|(spec, _)| spec.id == spec_id) else {
             bail!(Corrupt, "the table has no partition spec {spec_id}");
@@ -194,10 +199,11 @@ impl Planner {
         format!("manifest {}", self.storage.describe(&manifest.path))
     }
 
-    fn fetch(&self, manifest: &Manifest) -> Result<bytes::Bytes> {
+    /// The bytes of a manifest, for a caller that decodes them later.
+    pub fn fetch(&self, manifest: &Manifest) -> Result<bytes::Bytes> {
         let path = &manifest.path;
         ensure!(!manifest.encrypted, Unsupported, "manifest {path} is encrypted, and encryption is not supported");
-        self.storage.read(path).context(|| "manifest".into())
+        self.storage.read_immutable(path).context(|| "manifest".into())
     }
 
     fn decode<T>(

@@ -61,6 +61,7 @@ impl<'a> Pruner<'a> {
             encrypted: entry.is_encrypted(),
             deletes: deletes.find(path, &partition, entry.sequence_number)?,
             partition,
+            slice: None,
         }))
     }
 

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::files::{File, record, write};
 use crate::{DeleteIndex, FileTask, PlanCounters, PlanOptions, Planner, Table, Version};
 
-pub const LOCATION: &str = "s3://bucket/table";
+pub const LOCATION: &str = "hdfs://cluster/table";
 
 pub struct Fixture {
     folder: TempDir,

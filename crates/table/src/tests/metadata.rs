@@ -69,12 +69,11 @@ fn gzipped_metadata_opens_under_either_name_and_from_any_source() {
 #[test]
 fn the_callers_relocation_beats_the_automatic_one() {
     let (mut fixture, other) = (table(), Fixture::new(&[("x", "int")], &[]).with([file("other")]));
-    fixture.metadata["location"] = json!(LOCATION.replace("s3:", "s3a:"));
     assert_eq!(fixture.plan("true").paths(), ["a"]);
     let table = Table::open(fixture.folder(), &[(LOCATION.into(), other.folder().into())]).unwrap();
     assert_eq!(Plan::of(&planner(&table.into(), "true", PlanOptions::default()).unwrap()).unwrap().paths(), ["other"]);
 
-    fixture.metadata["properties"] = json!({ "write.metadata.path": "s3://elsewhere/metadata" });
+    fixture.metadata["properties"] = json!({ "write.metadata.path": "hdfs://elsewhere/metadata" });
     assert_fails(fixture.try_plan("true"), Unsupported, &["list.avro", "`relocate`"]);
 }
 

@@ -3,10 +3,14 @@
 //! A manifest's job leaves a job for each file, and a file's one for each row group. A free thread always takes the
 //! earliest job, so reading starts before planning ends and planning stays only a little ahead.
 //!
+//! Over a store there are more threads than cores, as most are waiting for it. They claim a core to decode.
+//!
 //! The threads belong to the pipeline and end with it. With no pool, a slow consumer starves no other scan, and
 //! there is nothing for a fork to lose.
 
-use std::cell::Cell;
+mod outlet;
+mod pool;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,7 +18,12 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use icesift_error::{Result, ensure, error};
+use icesift_error::{Result, error};
+use icesift_storage::unless_stopped;
+
+pub(crate) use self::outlet::{Claim, Outlet};
+use self::pool::Pool;
+pub(crate) use self::pool::Resource;
 
 const INTERRUPT_INTERVAL: Duration = Duration::from_millis(50);
 /// Room for the deepest filter over the deepest schema.
@@ -35,6 +44,31 @@ impl<T> Job<T> {
 #[derive(Clone, Default)]
 pub(crate) struct Interrupt(pub Option<Arc<dyn Fn() -> bool + Send + Sync>>);
 
+impl Interrupt {
+    /// Runs `work` on the caller's thread, and hears the interrupt while it waits for a store.
+    pub fn heard_in<T>(&self, work: impl FnOnce() -> T) -> T {
+        let asks = self.0.clone();
+        unless_stopped(move || asks.as_ref().is_some_and(|should_stop| should_stop()), work)
+    }
+}
+
+/// How much may go on at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Width {
+    pub cores: usize,
+    pub threads: usize,
+    /// The threads to begin with. Each job that ends a branch of the tree allows one more.
+    pub first_threads: usize,
+    pub fetched_bytes: usize,
+}
+
+impl Width {
+    /// For jobs that never wait for a store.
+    pub fn of_cores(cores: usize) -> Self {
+        Self { cores, threads: cores, first_threads: cores, fetched_bytes: usize::MAX }
+    }
+}
+
 /// The share of the read-ahead that an item takes up until it is consumed.
 pub(crate) type Weigh<T> = Box<dyn Fn(&T) -> f64 + Send + Sync>;
 
@@ -52,7 +86,7 @@ struct Shared<T> {
     for_consumer: Condvar,
     for_workers: Condvar,
     stopped: AtomicBool,
-    max_threads: usize,
+    width: Width,
     weigh: Weigh<T>,
 }
 
@@ -62,6 +96,9 @@ struct State<T> {
     started: BTreeMap<Place, Output<T>>,
     running: usize,
     threads: usize,
+    allowed_threads: usize,
+    /// By [`Resource`].
+    pools: [Pool; 2],
     /// At 1, only the job that the consumer waits for goes on.
     backlog: f64,
 }
@@ -72,17 +109,19 @@ struct Output<T> {
 }
 
 impl<T: Send + 'static> Pipeline<T> {
-    pub fn start(jobs: Vec<Job<T>>, max_threads: usize, interrupt: Interrupt, weigh: Weigh<T>) -> Self {
-        let state = State { waiting: BTreeMap::new(), started: BTreeMap::new(), running: 0, threads: 0, backlog: 0.0 };
+    pub fn start(jobs: Vec<Job<T>>, width: Width, interrupt: Interrupt, weigh: Weigh<T>) -> Self {
+        let state = State {
+            waiting: BTreeMap::new(),
+            started: BTreeMap::new(),
+            running: 0,
+            threads: 0,
+            allowed_threads: width.first_threads,
+            pools: [width.cores, width.fetched_bytes].map(Pool::new),
+            backlog: 0.0,
+        };
         let (for_consumer, for_workers) = (Condvar::new(), Condvar::new());
-        let shared = Arc::new(Shared {
-            state: state.into(),
-            for_consumer,
-            for_workers,
-            stopped: false.into(),
-            max_threads,
-            weigh,
-        });
+        let shared =
+            Arc::new(Shared { state: state.into(), for_consumer, for_workers, stopped: false.into(), width, weigh });
         shared.add_jobs(&mut shared.lock(), &[], jobs);
         Self { shared, interrupt, next_interrupt_check: Instant::now() + INTERRUPT_INTERVAL }
     }
@@ -100,6 +139,7 @@ impl<T: Send + 'static> Pipeline<T> {
                 }
                 Some((None, true)) => {
                     state.started.remove(&head);
+                    state.serve();
                     self.shared.release(&mut state, 0.0);
                 }
                 _ if state.threads == 0 => return Some(Some(Err(error!(Io, "no thread could be started")))),
@@ -135,7 +175,8 @@ impl<T> Drop for Pipeline<T> {
     fn drop(&mut self) {
         self.shared.stopped.store(true, Ordering::Relaxed);
         // Under the lock, so that no worker is between looking at the flag and going to sleep.
-        let _state = self.shared.lock();
+        let state = self.shared.lock();
+        state.pools.iter().for_each(Pool::wake_all);
         self.shared.for_workers.notify_all();
     }
 }
@@ -144,6 +185,14 @@ impl<T> State<T> {
     /// The job that the consumer is at.
     fn head(&self) -> Option<&Place> {
         self.waiting.keys().take(1).chain(self.started.keys().take(1)).min()
+    }
+
+    /// Called whenever a pool or the head has changed.
+    fn serve(&mut self) {
+        if self.pools.iter().any(Pool::has_queue) {
+            let head = self.head().cloned();
+            self.pools.iter_mut().for_each(|pool| pool.serve(head.as_ref()));
+        }
     }
 
     fn may_go_on(&self, place: &Place) -> bool {
@@ -189,10 +238,13 @@ impl<T> Shared<T> {
 impl<T: Send + 'static> Shared<T> {
     fn add_jobs(self: &Arc<Self>, state: &mut State<T>, parent: &[u32], jobs: Vec<Job<T>>) {
         state.waiting.extend((0..).zip(jobs).map(|(index, job)| ([parent, &[index]].concat(), job)));
-        while state.threads < self.max_threads.min(state.running + state.waiting.len()) {
+        while state.threads < state.allowed_threads.min(state.running + state.waiting.len()) {
             let shared = self.clone();
-            let worker =
-                thread::Builder::new().name("icesift".into()).stack_size(STACK_BYTES).spawn(move || shared.work());
+            let work = move || {
+                let watched = shared.clone();
+                unless_stopped(move || watched.stopped.load(Ordering::Relaxed), || shared.work())
+            };
+            let worker = thread::Builder::new().name("icesift".into()).stack_size(STACK_BYTES).spawn(work);
             // The threads that did start can do all the work.
             let Ok(_) = worker else { break };
             state.threads += 1;
@@ -212,7 +264,7 @@ impl<T: Send + 'static> Shared<T> {
             state.running += 1;
             drop(state);
 
-            let jobs = without_panic(|| job.0(&Outlet { shared: &self, place: &place, handed_over: Cell::new(0) }));
+            let jobs = without_panic(|| job.0(&Outlet::new(&self, &place)));
 
             state = self.lock();
             let jobs = jobs.map_err(|error| self.push(&mut state, &place, Err(error))).unwrap_or_default();
@@ -222,49 +274,15 @@ impl<T: Send + 'static> Shared<T> {
                 state.started.remove(&place);
             }
             state.running -= 1;
+            state.allowed_threads = self.width.threads.min(state.allowed_threads + usize::from(jobs.is_empty()));
             self.add_jobs(&mut state, &place, jobs);
+            state.serve();
             let has_news =
                 |head| state.started.get(head).is_some_and(|output| output.is_complete || !output.items.is_empty());
             if state.head().is_none_or(has_news) {
                 self.for_consumer.notify_one();
             }
         }
-    }
-}
-
-/// Where a running job sends its items.
-pub(crate) struct Outlet<'a, T> {
-    shared: &'a Arc<Shared<T>>,
-    place: &'a Place,
-    handed_over: Cell<u32>,
-}
-
-impl<T: Send + 'static> Outlet<'_, T> {
-    /// Whether a thread has nothing to do, and so could take over the end of this job.
-    pub fn has_idle_thread(&self) -> bool {
-        let state = self.shared.lock();
-        state.waiting.is_empty() && state.running < self.shared.max_threads && state.backlog < 1.0
-    }
-
-    /// Starts a job whose items come after this one's, but before those of any that it handed over earlier.
-    pub fn hand_over(&self, job: Job<T>) {
-        self.handed_over.set(self.handed_over.get() + 1);
-        let place = [&self.place[..], &[u32::MAX - self.handed_over.get()]].concat();
-        self.shared.add_jobs(&mut self.shared.lock(), &place, vec![job]);
-    }
-
-    /// Returns when there is room to make another.
-    pub fn send(&self, item: T) -> Result<()> {
-        let mut state = self.shared.lock();
-        self.shared.push(&mut state, self.place, Ok(item));
-        drop(self.shared.wait_until(state, |state| state.may_go_on(self.place)));
-        self.check_wanted()
-    }
-
-    /// Fails once the pipeline is dropped. A job that goes long without sending calls this as it works.
-    pub fn check_wanted(&self) -> Result<()> {
-        ensure!(!self.shared.stopped.load(Ordering::Relaxed), Cancelled, "the scan was dropped");
-        Ok(())
     }
 }
 

@@ -1,0 +1,132 @@
+//! Finding tables by name.
+
+use std::fmt;
+use std::sync::Arc;
+
+use icesift_error::{Context, Result, bail};
+use icesift_storage::{Grant, Properties, Vendor};
+
+use crate::open::Reach;
+use crate::recipe::{Issued, Name, Recipe};
+use crate::{OpenOptions, Table};
+
+/// A REST or SQL catalog, which icesift only ever reads. Clones are cheap.
+///
+/// ```no_run
+/// let catalog = icesift::Catalog::load(Some("prod"), [("uri", "https://catalog.example.com")])?;
+/// for name in catalog.list_tables("db")? {
+///     println!("{name}: {} rows", catalog.load_table(name.clone())?.scan().build()?.count()?);
+/// }
+/// # Ok::<(), icesift::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Catalog(icesift_catalog::Catalog);
+
+/// The name of a namespace or a table. From a string it is split at each dot; give its levels if one has a dot.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identifier(Vec<String>);
+
+impl Catalog {
+    /// Configures a catalog as PyIceberg does: from `.pyiceberg.yaml`, then `PYICEBERG_` variables, then
+    /// `properties`. Without a name it is the default catalog.
+    pub fn load(
+        name: Option<&str>,
+        properties: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Result<Self> {
+        let properties = properties.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        icesift_catalog::Catalog::load(name, properties).map(Self)
+    }
+
+    /// The name that it is configured under.
+    pub fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    /// The namespaces directly within `parent`. The empty name gives the top ones.
+    pub fn list_namespaces(&self, parent: impl Into<Identifier>) -> Result<Vec<Identifier>> {
+        Ok(self.0.list_namespaces(&parent.into().0)?.into_iter().map(Identifier).collect())
+    }
+
+    /// The full names of the tables directly within `namespace`.
+    pub fn list_tables(&self, namespace: impl Into<Identifier>) -> Result<Vec<Identifier>> {
+        Ok(self.0.list_tables(&namespace.into().0)?.into_iter().map(Identifier).collect())
+    }
+
+    /// The table as it now is.
+    pub fn load_table(&self, name: impl Into<Identifier>) -> Result<Table> {
+        self.load_table_with(name, &OpenOptions::new())
+    }
+
+    /// [`load_table`](Self::load_table), with storage options that override the catalog's.
+    pub fn load_table_with(&self, name: impl Into<Identifier>, options: &OpenOptions) -> Result<Table> {
+        load_table(&self.0, &name.into().0, &options.reach)
+    }
+}
+
+pub(crate) fn load_table(catalog: &icesift_catalog::Catalog, identifier: &[String], reach: &Reach) -> Result<Table> {
+    let loaded = catalog.load_table(identifier)?;
+    let grants = loaded.grants.into_iter().map(|grant| (grant.prefix, grant.properties)).collect();
+    let recipe = Recipe {
+        name: Name::InCatalog { catalog: catalog.name().into(), identifier: identifier.into() },
+        reach: reach.clone(),
+        issued: Issued { properties: loaded.properties, grants, is_from_server: loaded.is_remote },
+    };
+    let storage = recipe.storage(loaded.vendor)?;
+    let open = || match (loaded.metadata_location, loaded.metadata) {
+        (path, Some(metadata)) => recipe.assemble(&storage, path.unwrap_or_default(), metadata),
+        (Some(path), None) => {
+            let metadata =
+                reach.for_table(&storage.with_relocation(&reach.relocations), loaded.is_remote).read(&path)?;
+            recipe.assemble(&storage, path, metadata)
+        }
+        (None, None) => bail!(Corrupt, "the catalog gave no metadata for it"),
+    };
+    open().context(|| format!("table {}", identifier.join(".")))
+}
+
+/// Renews the keys of a table that has come from another process. Until then, that process's keys serve.
+pub(crate) struct Reloader {
+    catalog: String,
+    properties: Properties,
+    identifier: Vec<String>,
+}
+
+impl Reloader {
+    pub fn of(recipe: &Recipe) -> Option<Arc<dyn Vendor>> {
+        let Name::InCatalog { catalog, identifier } = recipe.name.clone() else { return None };
+        let reloader = Self { catalog, properties: recipe.issued.properties.clone(), identifier };
+        (!recipe.issued.grants.is_empty()).then(|| Arc::new(reloader) as _)
+    }
+}
+
+impl Vendor for Reloader {
+    fn renew(&self) -> Result<Vec<Grant>> {
+        let catalog = icesift_catalog::Catalog::load(Some(&self.catalog), self.properties.clone())?;
+        Ok(catalog.load_table(&self.identifier)?.grants)
+    }
+}
+
+impl Identifier {
+    /// From the outermost namespace in.
+    pub fn levels(&self) -> &[String] {
+        &self.0
+    }
+}
+
+impl From<&str> for Identifier {
+    fn from(dotted: &str) -> Self {
+        Self(dotted.split('.').filter(|_| !dotted.is_empty()).map(str::to_owned).collect())
+    }
+}
+
+impl From<Vec<String>> for Identifier {
+    fn from(levels: Vec<String>) -> Self {
+        Self(levels)
+    }
+}
+
+impl fmt::Display for Identifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.join("."))
+    }
+}

@@ -1,0 +1,59 @@
+//! From the URL of a file, a glob or a folder to the objects that it means.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use glob::{MatchOptions, Pattern};
+use icesift_error::{Result, error};
+use icesift_storage::{Storage, without_secrets};
+
+use super::listing::{WILDCARDS, check_not_a_table, has_data_extension, is_data_file, is_glob, is_hidden};
+
+pub(super) fn are_plain(storage: &Storage, url: &str) -> Result<bool> {
+    let url = without_secrets(url);
+    let is_metadata = |name: &str| name == "metadata" || name.contains(".metadata.json");
+    Ok(match &*url {
+        _ if icesift_table::is_metadata_file(&url) => false,
+        _ if is_one_file(&url) || is_glob(&url) => true,
+        _ => storage.list(&url)?.is_some_and(|names| !names.iter().any(|name| is_metadata(name))),
+    })
+}
+
+pub(super) fn expand(storage: &Storage, url: &str) -> Result<Vec<String>> {
+    if is_one_file(url) {
+        return Ok(vec![url.into()]);
+    }
+    let (folder, pattern) = match url.find(WILDCARDS).and_then(|at| url[..at].rfind('/')) {
+        Some(slash) => (&url[..slash], url[slash + 1..].trim_end_matches('/')),
+        None => (url.trim_end_matches('/'), ""),
+    };
+    let glob = Pattern::new(pattern).map_err(|cause| error!(InvalidArgument, "{cause}"))?;
+    let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let is_shown = |name: &str| !is_hidden(OsStr::new(name)) || pattern.split('/').any(|spelled| spelled == name);
+
+    let objects = storage.list_objects(folder)?;
+    let mut files = Vec::new();
+    for (key, size) in &objects {
+        // As on a disk, a pattern stands for the files that it matches and for what is in the folders that it does.
+        let mut ends = [0].into_iter().chain(key.match_indices('/').map(|(at, _)| at)).chain([key.len()]);
+        let Some(root) = ends.find(|end| glob.matches_with(&key[..*end], options) && (*end > 0) != pattern.is_empty())
+        else {
+            continue;
+        };
+        let (folders, _) = key[root..].rsplit_once('/').unwrap_or_default();
+        check_not_a_table(&format!("{folder}/{}", &key[..root]), |marker| folders.split('/').any(|it| it == marker))?;
+        // An empty object without an extension stands for a folder.
+        let is_data = (root == key.len() || is_data_file(Path::new(key))) && (*size > 0 || key.contains('.'));
+        if is_data && key.split('/').all(is_shown) {
+            files.push(format!("{folder}/{key}"));
+        }
+    }
+    files.sort_by(|a, b| Path::new(a).cmp(Path::new(b)));
+    // With nothing below it, it can only be a file.
+    Ok(if objects.is_empty() && pattern.is_empty() { vec![url.into()] } else { files })
+}
+
+/// A web server has no folders to list, and a `?` in its URLs begins a query.
+fn is_one_file(url: &str) -> bool {
+    url.starts_with("http://") || url.starts_with("https://") || !is_glob(url) && has_data_extension(Path::new(url))
+}

@@ -1,0 +1,104 @@
+//! How a table was opened, so that it can be opened again: as it now is, or as it was but in another process.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use icesift_error::{Result, bail, error};
+use icesift_storage::{Access, Grant, Properties, Storage, Vendor};
+use serde::{Deserialize, Serialize};
+
+use crate::Table;
+use crate::catalog::{self, Reloader};
+use crate::files::FileSet;
+use crate::open::Reach;
+use crate::table::Origin;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub name: Name,
+    pub reach: Reach,
+    pub issued: Issued,
+}
+
+/// What leads to the table's latest state.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Name {
+    Source(String),
+    Files(Vec<String>),
+    InCatalog { catalog: String, identifier: Vec<String> },
+    Unknown,
+}
+
+/// What came with the table from its catalog.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Issued {
+    pub properties: Properties,
+    /// By prefix.
+    pub grants: Vec<(String, Properties)>,
+    pub is_from_server: bool,
+}
+
+/// A table as it travels. Its variants are the form's versions.
+#[derive(Serialize, Deserialize)]
+enum Packed {
+    /// The paths of the plain files, or of the one metadata file, whose bytes follow.
+    V1 { recipe: Recipe, paths: Vec<String> },
+}
+
+impl Recipe {
+    pub fn storage(&self, vendor: Option<Arc<dyn Vendor>>) -> Result<Storage> {
+        let grants = self.issued.grants.iter().cloned().map(|(prefix, properties)| Grant { prefix, properties });
+        let inherited = self.issued.properties.clone();
+        self.reach.storage(Access { inherited, grants: grants.collect(), vendor, ..Access::default() })
+    }
+
+    pub fn assemble(self, storage: &Storage, metadata_path: String, metadata: Bytes) -> Result<Table> {
+        let storage = storage.with_relocation(&self.reach.relocations);
+        let is_in_store = icesift_storage::is_url(&metadata_path) && storage.is_remote(&metadata_path);
+        let is_from_afar = is_in_store || self.issued.is_from_server;
+        let table = icesift_table::Table::new(self.reach.for_table(&storage, is_from_afar), metadata_path, metadata)?;
+        // A catalog knows where its table is, but a folder may be a copy.
+        let table = if matches!(self.name, Name::Source(_)) { table.beside_its_metadata() } else { table };
+        Table::new(Origin::Iceberg(Arc::new(table)), self)
+    }
+
+    pub fn open_latest(&self) -> Result<Table> {
+        match &self.name {
+            Name::Source(source) => self.reach.open(source, &self.storage(None)?),
+            Name::Files(sources) => self.reach.open_files(sources.clone()),
+            Name::InCatalog { catalog, identifier } => {
+                let catalog = icesift_catalog::Catalog::load(Some(catalog), self.issued.properties.clone())?;
+                catalog::load_table(&catalog, identifier, &self.reach)
+            }
+            Name::Unknown => bail!(InvalidArgument, "refresh the PyIceberg table instead, and open that again"),
+        }
+    }
+}
+
+impl Table {
+    /// All that another process needs to have this very table, credentials included.
+    #[doc(hidden)]
+    pub fn pack(&self) -> Vec<u8> {
+        let (paths, metadata) = match &self.origin {
+            Origin::Iceberg(table) => (vec![table.metadata_path().into()], table.metadata_file()),
+            Origin::Files(set) => (set.files.iter().map(|(path, _)| path.to_string()).collect(), &[][..]),
+        };
+        let packed = Packed::V1 { recipe: Recipe::clone(&self.recipe), paths };
+        // Compact JSON has no newline of its own.
+        [&serde_json::to_vec(&packed).expect("its keys are strings")[..], b"\n", metadata].concat()
+    }
+
+    /// The inverse of [`pack`](Self::pack).
+    #[doc(hidden)]
+    pub fn unpack(bytes: &[u8]) -> Result<Self> {
+        let mut parts = bytes.splitn(2, |byte| *byte == b'\n');
+        let packed = serde_json::from_slice(parts.next().unwrap_or_default());
+        let Packed::V1 { recipe, paths } =
+            packed.map_err(|_| error!(Unsupported, "the table was pickled by a newer icesift, or is damaged"))?;
+        if let Name::Files(_) = recipe.name {
+            return Self::new(Origin::Files(Arc::new(FileSet::open(paths, recipe.storage(None)?)?)), recipe);
+        }
+        let storage = recipe.storage(Reloader::of(&recipe))?;
+        recipe.assemble(&storage, paths.concat(), Bytes::copy_from_slice(parts.next().unwrap_or_default()))
+    }
+}

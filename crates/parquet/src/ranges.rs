@@ -1,0 +1,49 @@
+//! Which bytes of a row group an expression will need, so that a store can be asked for them at once.
+
+use std::ops::Range;
+
+use icesift_expr::{Column, Expr};
+use parquet::file::metadata::ColumnChunkMetaData;
+
+use crate::RowGroup;
+use crate::columns::Origin;
+use crate::stored::Stored;
+
+impl RowGroup {
+    /// The column chunks that these expressions read.
+    pub fn chunk_ranges<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Range<u64>> {
+        let mut leaves = Vec::new();
+        let mut pending: Vec<_> = exprs.into_iter().collect();
+        while let Some(expr) = pending.pop() {
+            if let [tested] = expr.args()
+                && let Some(stored) = tested.as_column().and_then(|column| self.stored(column))
+                && let Some(leaf) = self.smallest_flat_leaf(stored)
+                && *expr == tested.clone().is_null()
+            {
+                leaves.push(leaf);
+            } else if let Some(stored) = expr.as_column().and_then(|column| self.stored(column)) {
+                leaves.extend(stored.leaves.clone());
+            } else {
+                pending.extend(expr.args());
+            }
+        }
+        leaves.sort_unstable();
+        leaves.dedup();
+        leaves.into_iter().map(|leaf| chunk_range(self.metadata().column(leaf))).collect()
+    }
+
+    fn stored(&self, column: &Column) -> Option<&Stored> {
+        let (first, rest) = column.path.split_first()?;
+        let found =
+            rest.iter().try_fold(self.file.columns.get(first.index)?, |parent, step| parent.children.get(step.index));
+        if let Origin::Stored(stored, _) = &found?.origin { Some(stored) } else { None }
+    }
+}
+
+pub(crate) fn chunk_range(chunk: &ColumnChunkMetaData) -> Range<u64> {
+    // Some writers give a missing dictionary the offset zero.
+    let first_data_page = chunk.data_page_offset();
+    let dictionary = chunk.dictionary_page_offset().filter(|offset| (1..first_data_page).contains(offset));
+    let start = dictionary.unwrap_or(first_data_page) as u64;
+    start..start.saturating_add(chunk.compressed_size() as u64)
+}
