@@ -1,1 +1,136 @@
 //! Finds tables by name, in REST and SQL catalogs.
+
+mod config;
+mod rest;
+mod settings;
+mod sql;
+mod tls;
+
+use std::fmt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use icesift_error::{Context, Result, bail, ensure};
+use icesift_storage::{Grant, Properties, Vendor};
+
+use crate::config::Config;
+use crate::rest::RestCatalog;
+use crate::settings::Settings;
+use crate::sql::SqlCatalog;
+
+/// Where a table's metadata is, and what it takes to read the table's files.
+pub struct LoadedTable {
+    pub metadata_location: Option<String>,
+    /// The metadata's JSON, if the catalog sent it along.
+    pub metadata: Option<Bytes>,
+    /// What the caller configured for the catalog.
+    pub properties: Properties,
+    /// What the server said of storage. Its defaults are left out where the caller set the same property.
+    pub grants: Vec<Grant>,
+    pub vendor: Option<Arc<dyn Vendor>>,
+    /// Whether the answer came over a network.
+    pub is_remote: bool,
+}
+
+/// What each type of catalog answers. A namespace is a list of levels, and an identifier adds a table's name.
+trait Backend: Send + Sync {
+    fn list_namespaces(&self, parent: &[String]) -> Result<Vec<Vec<String>>>;
+    fn list_tables(&self, namespace: &[String]) -> Result<Vec<Vec<String>>>;
+    fn load_table(self: Arc<Self>, namespace: &[String], name: &str) -> Result<LoadedTable>;
+}
+
+/// A catalog that is only read.
+#[derive(Clone)]
+pub struct Catalog {
+    name: String,
+    backend: Arc<dyn Backend>,
+}
+
+impl Catalog {
+    /// Connects to the catalog that PyIceberg's file and variables call `name`, with `properties` laid over theirs.
+    pub fn load(name: Option<&str>, properties: Properties) -> Result<Self> {
+        let config = Config::discover()?;
+        let name = name.unwrap_or(config.default_catalog()).to_owned();
+        let backend = connect(&name, &config, properties).context(|| format!("catalog {name}"))?;
+        Ok(Self { name, backend })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The namespaces one level below `parent`, in full and sorted.
+    pub fn list_namespaces(&self, parent: &[String]) -> Result<Vec<Vec<String>>> {
+        self.backend.list_namespaces(parent).map(sorted).context(|| self.place("namespace", parent))
+    }
+
+    /// The identifiers of a namespace's tables, sorted.
+    pub fn list_tables(&self, namespace: &[String]) -> Result<Vec<Vec<String>>> {
+        self.backend.list_tables(namespace).map(sorted).context(|| self.place("namespace", namespace))
+    }
+
+    /// Asks for the table's current state.
+    pub fn load_table(&self, identifier: &[String]) -> Result<LoadedTable> {
+        let Some((name, namespace)) = identifier.split_last() else {
+            bail!(InvalidArgument, "a table's identifier is empty");
+        };
+        self.backend.clone().load_table(namespace, name).context(|| self.place("table", identifier))
+    }
+
+    fn place(&self, what: &str, levels: &[String]) -> String {
+        match levels {
+            [] => format!("catalog {}", self.name),
+            _ => format!("{what} {} of catalog {}", levels.join("."), self.name),
+        }
+    }
+}
+
+impl fmt::Debug for Catalog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Catalog").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+fn sorted(mut names: Vec<Vec<String>>) -> Vec<Vec<String>> {
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+fn connect(name: &str, config: &Config, overrides: Properties) -> Result<Arc<dyn Backend>> {
+    let properties = config.properties(name, overrides);
+    for key in ["py-catalog-impl", "catalog-impl"] {
+        ensure!(properties.text(key).is_none(), Unsupported, "{key} names a class, which icesift can't load");
+    }
+    let uri = || properties.text("uri").ok_or_else(|| config.missing_uri(name));
+    let kind = match properties.text("type") {
+        Some(kind) => kind.to_lowercase(),
+        None => infer_type(uri()?)?.to_owned(),
+    };
+    match kind.as_str() {
+        "rest" => Ok(Arc::new(RestCatalog::connect(uri()?, &properties)?)),
+        "sql" | "jdbc" => Ok(Arc::new(SqlCatalog::connect(name, uri()?, &properties)?)),
+        "glue" => bail!(
+            Unsupported,
+            "the type glue is not supported, but Glue has a REST endpoint: set type=rest, \
+             uri=https://glue.REGION.amazonaws.com/iceberg, warehouse=ACCOUNT_ID, rest.sigv4-enabled=true, \
+             rest.signing-name=glue and rest.signing-region=REGION"
+        ),
+        _ => bail!(Unsupported, "the type {kind} is not supported: icesift reads rest and sql catalogs"),
+    }
+}
+
+fn infer_type(uri: &str) -> Result<&'static str> {
+    let types = [("http", "rest"), ("thrift", "hive"), ("sqlite", "sql"), ("postgresql", "sql"), ("jdbc:", "sql")];
+    match types.into_iter().find(|(start, _)| uri.starts_with(start)) {
+        Some((_, kind)) => Ok(kind),
+        // A uri may hold a password, so no error quotes one.
+        None => bail!(InvalidArgument, "the uri must start with http, https, sqlite, postgresql or jdbc"),
+    }
+}
+
+/// An error with its sources, which is where network libraries say what happened.
+fn causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

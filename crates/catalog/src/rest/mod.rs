@@ -1,0 +1,124 @@
+//! The reading half of Iceberg's REST catalog protocol.
+
+mod auth;
+mod messages;
+mod routes;
+mod session;
+mod sigv4;
+mod transport;
+mod vendor;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use icesift_error::{Result, ensure};
+use icesift_storage::{Grant, Properties};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use self::messages::{ConfigReply, NamespacePage, Page, TablePage, TableReply};
+use self::routes::{Routes, parse_url, with_query};
+use self::session::Session;
+use self::vendor::TableVendor;
+use crate::settings::Settings;
+use crate::{Backend, LoadedTable};
+
+const MAX_PAGES: usize = 100_000;
+
+pub struct RestCatalog {
+    session: Session,
+    routes: Routes,
+    /// The caller's.
+    properties: Properties,
+    /// The server's overrides, and those of its defaults that the caller left alone.
+    served: Properties,
+    page_size: Option<u32>,
+    has_credentials_route: bool,
+}
+
+impl RestCatalog {
+    pub fn connect(uri: &str, properties: &Properties) -> Result<Self> {
+        let uri = parse_url("uri", uri)?;
+        // Whom to trust with which secret is settled here, before the server has had its say.
+        let mut session = Session::new(&uri, properties)?;
+        let warehouse = properties.text("warehouse").map(|warehouse| ("warehouse", warehouse));
+        let config: ConfigReply = session.get(&with_query(routes::unprefixed(&uri, "config"), warehouse))?;
+
+        let mut served = config.defaults;
+        served.retain(|key, _| properties.text(key).is_none());
+        served.extend(config.overrides);
+        session.add_headers(&served)?;
+        let merged: Properties = properties.clone().into_iter().chain(served.clone()).collect();
+        // The server may move the catalog to another path, but not have the token sent to another host.
+        let moved = merged.text("uri").and_then(|moved| parse_url("uri", moved).ok());
+        let uri = moved.filter(|moved| moved.origin() == uri.origin()).unwrap_or(uri);
+        let page_size = merged.number("rest-page-size")?;
+        ensure!(page_size != Some(0), InvalidArgument, "rest-page-size must be at least 1");
+        Ok(Self {
+            session,
+            routes: Routes::new(&uri, &merged),
+            properties: properties.clone(),
+            served,
+            page_size,
+            has_credentials_route: config.endpoints.iter().any(|endpoint| endpoint == routes::CREDENTIALS),
+        })
+    }
+
+    fn list<P: Page + DeserializeOwned>(&self, url: Url) -> Result<Vec<Vec<String>>> {
+        let page_size = self.page_size.map(|size| size.to_string());
+        let url = with_query(url, page_size.as_deref().map(|size| ("pageSize", size)));
+        let mut names = Vec::new();
+        let mut seen = HashSet::new();
+        // An empty token asks for the first page, and none for everything.
+        let mut token = page_size.map(|_| String::new());
+        loop {
+            let page: P = self.session.get(&with_query(url.clone(), token.as_deref().map(|it| ("pageToken", it))))?;
+            let (more, next) = page.into_parts();
+            names.extend(more);
+            let Some(next) = next.filter(|next| !next.is_empty()) else { return Ok(names) };
+            ensure!(seen.insert(next.clone()), Corrupt, "the server gave the same page token twice");
+            ensure!(seen.len() < MAX_PAGES, LimitExceeded, "the listing has more than {MAX_PAGES} pages");
+            token = Some(next);
+        }
+    }
+
+    /// The properties for all of a table's files, and then those for some.
+    fn grants(&self, table: &TableReply) -> Vec<Grant> {
+        let properties = self.served.clone().into_iter().chain(table.config.clone()).collect();
+        let general = Grant { prefix: String::new(), properties };
+        [general].into_iter().chain(table.storage_credentials.iter().cloned().map(Grant::from)).collect()
+    }
+}
+
+impl Backend for RestCatalog {
+    fn list_namespaces(&self, parent: &[String]) -> Result<Vec<Vec<String>>> {
+        let mut namespaces = self.list::<NamespacePage>(self.routes.namespaces(parent)?)?;
+        // A server without nesting may ignore `parent`, and a walk of its tree would then never end.
+        namespaces.retain(|namespace| namespace.len() > parent.len());
+        Ok(namespaces)
+    }
+
+    fn list_tables(&self, namespace: &[String]) -> Result<Vec<Vec<String>>> {
+        if namespace.is_empty() { Ok(Vec::new()) } else { self.list::<TablePage>(self.routes.tables(namespace)?) }
+    }
+
+    fn load_table(self: Arc<Self>, namespace: &[String], name: &str) -> Result<LoadedTable> {
+        let url = self.routes.table(namespace, name)?;
+        let table: TableReply = self.session.get(&url)?;
+        let planning = table.config.text("scan-planning-mode").or(self.served.text("scan-planning-mode"));
+        ensure!(
+            !planning.is_some_and(|mode| mode.eq_ignore_ascii_case("server")),
+            Unsupported,
+            "the server requires that it plans the table's scans, and icesift plans its own"
+        );
+        let grants = self.grants(&table);
+        Ok(LoadedTable {
+            properties: self.properties.clone(),
+            vendor: TableVendor::of(self, url, &table, &grants[0]).map(|vendor| Arc::new(vendor) as _),
+            grants,
+            metadata_location: table.metadata_location,
+            metadata: Some(String::from(Box::<str>::from(table.metadata)).into()),
+            is_remote: true,
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! Requests to one catalog, with its headers and credentials.
+
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use icesift_error::{Context, Result, error};
+use icesift_storage::Properties;
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use super::auth::Auth;
+use super::routes::shown;
+use super::sigv4::Signer;
+use super::transport::{Reply, Transport};
+
+pub struct Session {
+    transport: Transport,
+    headers: HeaderMap,
+    auth: Auth,
+    signer: Option<Signer>,
+}
+
+impl Session {
+    pub fn new(uri: &Url, properties: &Properties) -> Result<Self> {
+        let mut headers = HeaderMap::new();
+        headers.insert("accept", HeaderValue::from_static("application/json"));
+        headers.insert("x-iceberg-access-delegation", HeaderValue::from_static("vended-credentials"));
+        read_headers(properties, &mut headers)?;
+        Ok(Self {
+            transport: Transport::new(properties)?,
+            auth: Auth::new(uri, properties, &headers)?,
+            signer: Signer::new(properties)?,
+            headers,
+        })
+    }
+
+    pub fn add_headers(&mut self, properties: &Properties) -> Result<()> {
+        read_headers(properties, &mut self.headers)
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T> {
+        let mut reply = self.send(url)?;
+        // Once only: a fresh token that is refused too will not get better.
+        if matches!(reply.status.as_u16(), 401 | 419) && self.auth.forget_token() {
+            reply = self.send(url)?;
+        }
+        reply.parse().context(|| format!("GET {}", shown(url)))
+    }
+
+    fn send(&self, url: &Url) -> Result<Reply> {
+        let login = self.auth.login(&self.transport)?;
+        let reply = self.transport.send(|client| {
+            let mut request = login.build(client.request(Method::GET, url.clone()), &self.headers)?;
+            if let Some(signer) = &self.signer {
+                signer.sign(&mut request)?;
+            }
+            Ok(request)
+        });
+        reply.context(|| format!("GET {}", shown(url)))
+    }
+}
+
+fn read_headers(properties: &Properties, headers: &mut HeaderMap) -> Result<()> {
+    for (key, value) in properties {
+        if let Some(name) = key.strip_prefix("header.") {
+            // Signatures are made over text.
+            let value = HeaderValue::from_str(value.trim()).ok().filter(|value| value.to_str().is_ok());
+            let (name, mut value) = HeaderName::try_from(name)
+                .ok()
+                .zip(value)
+                .ok_or_else(|| error!(InvalidArgument, "{key:?} is not a valid HTTP header"))?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! TLS for both kinds of server: how far to check their certificates, and which one to show them.
+
+use std::sync::{Arc, LazyLock};
+
+use icesift_error::{Result, ensure, error};
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+
+/// Read at the first handshake, which a catalog on plain HTTP never makes.
+static SYSTEM_AUTHORITIES: LazyLock<RootCertStore> =
+    LazyLock::new(|| authorities(rustls_native_certs::load_native_certs().certs));
+
+/// What must be right about a server's certificate.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Check {
+    Nothing,
+    Issuer,
+    IssuerAndHost,
+}
+
+/// The paths are of PEM files.
+pub struct Tls<'a> {
+    pub check: Check,
+    /// Trusted in place of the system's.
+    pub authorities: Option<&'a str>,
+    pub certificate: Option<&'a str>,
+    /// Needed unless it is in the certificate's file.
+    pub key: Option<&'a str>,
+}
+
+impl Tls<'_> {
+    pub fn config(&self) -> Result<ClientConfig> {
+        let provider = Arc::new(ring::default_provider());
+        let verifier = Verifier {
+            check: self.check,
+            authorities: self.authorities.map(read_certificates).transpose()?.map(authorities),
+            algorithms: provider.signature_verification_algorithms,
+        };
+        let builder = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .map_err(|cause| error!(Internal, "{cause}"))?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(verifier));
+        let Some(certificate) = self.certificate else { return Ok(builder.with_no_client_auth()) };
+        let path = self.key.unwrap_or(certificate);
+        let key = PrivateKeyDer::from_pem_file(path).map_err(|cause| error!(InvalidArgument, "key {path}: {cause}"))?;
+        builder
+            .with_client_auth_cert(read_certificates(certificate)?, key)
+            .map_err(|cause| error!(InvalidArgument, "certificate {certificate}: {cause}"))
+    }
+}
+
+fn read_certificates(path: &str) -> Result<Vec<CertificateDer<'static>>> {
+    let certificates: Vec<_> = CertificateDer::pem_file_iter(path)
+        .and_then(Iterator::collect)
+        .map_err(|cause| error!(InvalidArgument, "certificate {path}: {cause}"))?;
+    ensure!(!certificates.is_empty(), InvalidArgument, "{path} holds no PEM certificate");
+    Ok(certificates)
+}
+
+fn authorities(certificates: Vec<CertificateDer<'static>>) -> RootCertStore {
+    let mut store = RootCertStore::empty();
+    store.add_parsable_certificates(certificates);
+    store
+}
+
+/// The steps of rustls's own verifier, which can't be asked for only some of them as PostgreSQL's `sslmode` does.
+#[derive(Debug)]
+struct Verifier {
+    check: Check,
+    authorities: Option<RootCertStore>,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        host: &ServerName<'_>,
+        _ocsp_response: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        if self.check >= Check::Issuer {
+            let certificate = ParsedCertificate::try_from(certificate)?;
+            let trusted = self.authorities.as_ref().unwrap_or_else(|| &SYSTEM_AUTHORITIES);
+            verify_server_cert_signed_by_trust_anchor(&certificate, trusted, intermediates, now, self.algorithms.all)?;
+            if self.check == Check::IssuerAndHost {
+                verify_server_name(&certificate, host)?;
+            }
+        }
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}
