@@ -7,6 +7,9 @@ import pytest
 
 from .servers import Postgres, RestCatalog, S3Server
 
+pytest.register_assert_rewrite("remote.catalogs")
+from . import catalogs  # noqa: E402
+
 
 def isolate(patch, home):
     for name in list(os.environ):
@@ -68,3 +71,16 @@ def postgres(tmp_path_factory, certificate):
 def rest(tmp_path_factory, s3):
     with RestCatalog(tmp_path_factory.mktemp("rest"), s3) as server:
         yield server
+
+
+@pytest.fixture(scope="package")
+def filled_rest(rest, _isolated_fixtures):
+    """The REST catalog, with the tables of `catalogs.fill`. A test that adds one drops it again."""
+    catalogs.fill(catalogs.rest_writer(rest), f"s3://{rest.bucket}/awkward")
+    return rest
+
+
+@pytest.fixture
+def gateway(filled_rest):
+    with catalogs.Gateway(filled_rest) as proxy:
+        yield proxy

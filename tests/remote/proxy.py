@@ -33,6 +33,7 @@ class Reply:
     status: int
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes = b""
+    claimed_length: int | None = None
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Proxy:
     It may also sleep, or change the request. The Host header is passed on, so signatures hold.
     """
 
-    def __init__(self, upstream, certificate=None, key=None):
+    def __init__(self, upstream, certificate=None, key=None, authority_of_clients=None):
         self.upstream = urlsplit(upstream).netloc
         self.requests = []
         self.fault = lambda request: None
@@ -73,6 +74,9 @@ class Proxy:
         if certificate:
             tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             tls.load_cert_chain(certificate, key)
+            if authority_of_clients:
+                tls.load_verify_locations(authority_of_clients)
+                tls.verify_mode = ssl.CERT_REQUIRED
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
 
     def __enter__(self):
@@ -162,7 +166,7 @@ class _Connection(BaseHTTPRequestHandler):
         if request.method == "HEAD":
             body = b""
         else:
-            headers["content-length"] = len(reply.body)
+            headers["content-length"] = reply.claimed_length or len(reply.body)
             body = reply.body[: len(reply.body) // 2] if is_cut else reply.body
         # Recorded first, so that a client that has its reply finds it in `requests`.
         request.status, request.bytes = reply.status, len(body)

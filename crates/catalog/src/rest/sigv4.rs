@@ -6,16 +6,19 @@ use http::header::AUTHORIZATION;
 use icesift_error::{Result, bail, ensure, error};
 use icesift_storage::{Properties, block_on, http_client};
 use object_store::ClientOptions;
-use object_store::aws::AmazonS3ConfigKey::{self, AccessKeyId, ContainerCredentialsFullUri, ContainerCredentialsRelativeUri, Region, Token, WebIdentityTokenFile};
-use object_store::aws::{AmazonS3Builder, AwsAuthorizer, AwsCredentialProvider};
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key, AwsAuthorizer, AwsCredentialProvider};
 use object_store::client::{HttpClient, HttpConnector, HttpRequest, HttpRequestBody};
 use reqwest::Request;
 
 use crate::settings::Settings;
 
 /// Without one of these, `object_store` asks the EC2 instance's metadata service.
-const OTHER_SOURCES: [AmazonS3ConfigKey; 4] =
-    [AccessKeyId, WebIdentityTokenFile, ContainerCredentialsRelativeUri, ContainerCredentialsFullUri];
+const OTHER_SOURCES: [&[Key]; 4] = [
+    &[Key::AccessKeyId],
+    &[Key::WebIdentityTokenFile, Key::RoleArn],
+    &[Key::ContainerCredentialsRelativeUri],
+    &[Key::ContainerCredentialsFullUri, Key::ContainerAuthorizationTokenFile],
+];
 
 pub struct Signer {
     credentials: AwsCredentialProvider,
@@ -31,7 +34,7 @@ impl Signer {
         // The chain of credentials is only to be had from a store.
         let chain = chain(properties)?;
         let region = properties.text("rest.signing-region").or(properties.text("client.region")).map(str::to_owned);
-        let Some(region) = region.or_else(|| chain.get_config_value(&Region)) else {
+        let Some(region) = region.or_else(|| chain.get_config_value(&Key::Region)) else {
             bail!(InvalidArgument, "signing needs a region: set rest.signing-region");
         };
         let service = properties.text("rest.signing-name").unwrap_or("execute-api").to_owned();
@@ -83,8 +86,8 @@ fn chain(properties: &Properties) -> Result<AmazonS3Builder> {
     if let Some(key) = properties.text("client.access-key-id") {
         // From scratch, so that these keys are not sent with the environment's session token.
         let others = [
-            (Token, properties.text("client.session-token").map(str::to_owned)),
-            (Region, from_variables.get_config_value(&Region)),
+            (Key::Token, properties.text("client.session-token").map(str::to_owned)),
+            (Key::Region, from_variables.get_config_value(&Key::Region)),
         ];
         let keys = AmazonS3Builder::new()
             .with_access_key_id(key)
@@ -93,11 +96,12 @@ fn chain(properties: &Properties) -> Result<AmazonS3Builder> {
         return Ok(others.fold(keys, |builder, (key, value)| builder.with_config(key, value)));
     }
     let remedy = "set client.access-key-id and client.secret-access-key, or the AWS_ variables";
-    let is_set = |key: &AmazonS3ConfigKey| from_variables.get_config_value(key).is_some();
+    let is_set = |key: &Key| from_variables.get_config_value(key).is_some();
     let wants_profile = properties.text("client.profile-name").is_some() || env::var_os("AWS_PROFILE").is_some();
-    ensure!(!wants_profile || is_set(&AccessKeyId), Unsupported, "AWS profiles are not read: {remedy}");
+    ensure!(!wants_profile || is_set(&Key::AccessKeyId), Unsupported, "AWS profiles are not read: {remedy}");
     let may_ask_instance = !env::var("AWS_EC2_METADATA_DISABLED").is_ok_and(|it| it.eq_ignore_ascii_case("true"));
-    ensure!(may_ask_instance || OTHER_SOURCES.iter().any(is_set), InvalidArgument, "signing needs keys: {remedy}");
+    let has_source = OTHER_SOURCES.iter().any(|keys| keys.iter().all(is_set));
+    ensure!(has_source || may_ask_instance, InvalidArgument, "signing needs keys: {remedy}");
     Ok(from_variables)
 }
 
