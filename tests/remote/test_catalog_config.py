@@ -77,7 +77,8 @@ def test_properties_beat_variables_which_beat_the_file(home, server, sent, monke
 @pytest.mark.parametrize("value", ["007", "1e3", "0x1F", "null", "~", "True", "1.10", "a:b#c"])
 def test_every_value_is_text(home, server, sent, value):
     (home / ".pyiceberg.yaml").write_text(
-        f"# Mine\nother:\n  - a: b\n  - c\ncatalog:\n  a.b:\n    warehouse: {value} # why\n    uri: '{server.endpoint}'\n"
+        "# Mine\nother:\n  - a: b\n  - c\n"
+        f"catalog:\n  a.b:\n    warehouse: {value} # why\n    uri: '{server.endpoint}'\n"
     )
     assert sent("a.b")["warehouse"] == value
 

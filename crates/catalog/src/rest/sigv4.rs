@@ -38,7 +38,11 @@ impl Signer {
             bail!(InvalidArgument, "signing needs a region: set rest.signing-region");
         };
         let service = properties.text("rest.signing-name").unwrap_or("execute-api").to_owned();
-        ensure!(is_sendable(&region) && is_sendable(&service), InvalidArgument, "the signing region or name is invalid");
+        ensure!(
+            is_sendable(&region) && is_sendable(&service),
+            InvalidArgument,
+            "the signing region or name is invalid"
+        );
         let store = chain.with_region(&region).with_bucket_name("unused").with_http_connector(ForkSafe).build();
         let store = store.map_err(|cause| error!(InvalidArgument, "AWS credentials: {cause}"))?;
         Ok(Some(Self { credentials: store.credentials().clone(), service, region }))
