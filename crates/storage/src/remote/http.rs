@@ -30,6 +30,8 @@ pub(super) struct Exchanges {
     pub last_status: Option<StatusCode>,
     /// Where S3 says that the bucket is.
     pub region: Option<String>,
+    /// Whether the answer says that the object has no bytes, which MinIO does in a range that no client can parse.
+    pub is_empty: bool,
 }
 
 pub(super) async fn observed<T>(call: impl Future<Output = T>) -> (T, Exchanges) {
@@ -70,9 +72,14 @@ impl HttpService for Client {
         // A catalog's requests are not observed.
         let _ = EXCHANGES.try_with(|exchanges| {
             let response = response.as_ref().ok();
-            let region = response.and_then(|response| response.headers().get("x-amz-bucket-region")?.to_str().ok());
-            let (last_status, region) = (response.map(HttpResponse::status), region.map(str::to_owned));
-            exchanges.replace_with(|so_far| Exchanges { count: so_far.count + 1, last_uri, last_status, region })
+            let header = |name| response.and_then(|response| response.headers().get(name)?.to_str().ok());
+            exchanges.replace_with(|so_far| Exchanges {
+                count: so_far.count + 1,
+                last_uri,
+                last_status: response.map(HttpResponse::status),
+                region: header("x-amz-bucket-region").map(str::to_owned),
+                is_empty: header("content-range").is_some_and(|range| range.ends_with("/0")),
+            })
         });
         response
     }

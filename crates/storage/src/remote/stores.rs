@@ -187,6 +187,7 @@ fn explain(error: &object_store::Error, exchanges: &Exchanges, secrets: &Secrets
         (_, Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)) => error!(PermissionDenied, "{what}"),
         (_, Some(StatusCode::BAD_REQUEST)) if is_expired => error!(PermissionDenied, "{what}"),
         (_, Some(StatusCode::RANGE_NOT_SATISFIABLE)) => error!(Corrupt, "it is empty or cut short: {what}"),
+        _ if exchanges.is_empty => error!(Corrupt, "it is empty"),
         _ => error!(Io, "{what}{tries}"),
     }
 }
