@@ -35,6 +35,7 @@ pub struct Tls<'a> {
 
 impl Tls<'_> {
     pub fn config(&self) -> Result<ClientConfig> {
+        #[allow(deprecated, reason = "ring has no post-quantum ciphers, but builds far faster than AWS-LC")]
         let provider = Arc::new(ring::default_provider());
         let verifier = Verifier {
             check: self.check,

@@ -37,7 +37,7 @@ impl Sqlite {
     fn rows(&self, sql: &str, parameters: &[&str]) -> rusqlite::Result<Vec<Row>> {
         let connection = Connection::open_with_flags(&self.file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         let mut statement = connection.prepare(sql)?;
-        let names: Vec<String> = statement.column_names().into_iter().map(str::to_lowercase).collect();
+        let names: Vec<String> = statement.column_names().map(str::to_lowercase).collect();
         let rows = statement.query_map(params_from_iter(parameters), |row| {
             Ok(names.iter().enumerate().filter_map(|(i, name)| Some((name.clone(), row.get(i).ok()?))).collect())
         })?;
