@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use crate::call::raise;
+use crate::call::{raise, released};
 use crate::stream;
 
 #[pyclass(frozen, module = "icesift._native")]
@@ -17,6 +17,10 @@ impl FileTasks {
 
     fn get(this: Py<Self>, index: usize) -> FileTask {
         FileTask { plan: this, index }
+    }
+
+    fn entries(&self, py: Python<'_>) -> PyResult<String> {
+        released(py, || icesift::FileTask::entries(&self.0))
     }
 }
 

@@ -1,5 +1,7 @@
 //! What planning hands out.
 
+mod entries;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,6 +9,8 @@ use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{DataType, Field, Schema};
 use icesift_error::Result;
 use icesift_expr::{Expr, Scalar, repeat};
+
+use self::entries::Entries;
 
 /// A data file that may hold a matching row.
 #[derive(Clone)]
@@ -66,6 +70,14 @@ impl FileTask {
     /// What the file's rows must still satisfy: `true` if the manifests show that all do.
     pub fn residual(&self) -> Residual {
         Residual(self.0.residual.clone())
+    }
+
+    /// These tasks as JSON, for the Python package to hand to PyIceberg.
+    #[doc(hidden)]
+    pub fn entries(tasks: &[Self]) -> Result<String> {
+        let mut entries = Entries::default();
+        tasks.iter().try_for_each(|task| entries.add(&task.0))?;
+        Ok(serde_json::to_string(&entries).expect("entries are plain data"))
     }
 }
 
