@@ -1,0 +1,89 @@
+"""A table as a DuckDB view.
+
+DuckDB asks a pyarrow dataset for some columns under a filter, once for each mention in a query, and trusts the answer.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import duckdb
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from ._duckdb_filter import Untranslatable, to_filter
+from ._scan import Scan
+from ._sql import TRUE, Params, quoted
+
+
+def register(
+    scan: Callable[..., Scan], name: str, connection: duckdb.DuckDBPyConnection | None
+) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect() if connection is None else connection
+    relation = connection.from_arrow(_Dataset(scan))
+    connection.register(name, relation.project(", ".join(map(_select, relation.columns, relation.types))))
+    return connection
+
+
+def _select(name: str, kind: object) -> str:
+    """A join would fail in pushing its keys down to a column of these types, so they go behind an expression."""
+    column = quoted([name])
+    return (
+        f"CASE WHEN {column} IS NOT NULL THEN {column} END AS {column}" if str(kind) in ("UUID", "TIME_NS") else column
+    )
+
+
+class _Dataset(ds.Dataset):  # type: ignore[misc]
+    """As much of a dataset as DuckDB uses."""
+
+    def __init__(self, scan: Callable[..., Scan]) -> None:
+        self._scan = scan
+        self._stored = scan().schema
+        self._schema = pa.schema(map(_as_duckdb_reads, self._stored))
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._schema
+
+    def scanner(self, columns: list[str] | None = None, filter: ds.Expression | None = None) -> "_Scanner":
+        names = columns or self._schema.names
+        try:
+            (row_filter, params), rest = to_filter(filter, self._stored), None
+        except Untranslatable:
+            row_filter, params, rest = TRUE, Params(), filter
+        scan = self._scan(row_filter=row_filter, params=params, selected_fields=names if rest is None else ["*"])
+        return _Scanner(scan, rest, pa.schema(map(self._schema.field, names)))
+
+
+class _Scanner(NamedTuple):
+    scan: Scan
+    # A filter for pyarrow to apply, as it would to any dataset.
+    rest: ds.Expression | None
+    schema: pa.Schema
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        return pa.RecordBatchReader.from_batches(self.schema, self._batches())
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        for batch in self.scan.to_arrow_batch_reader():
+            for rows in [batch] if self.rest is None else pa.table(batch).filter(self.rest).to_batches():
+                columns = [_convert(rows[field.name], field.type) for field in self.schema]
+                yield pa.RecordBatch.from_arrays(columns, schema=self.schema)
+
+
+def _as_duckdb_reads(field: pa.Field) -> pa.Field:
+    """DuckDB's zoned timestamps are in microseconds. For another unit, it would round the constants of a filter."""
+    if pa.types.is_struct(field.type):
+        return field.with_type(pa.struct(map(_as_duckdb_reads, field.type)))
+    if pa.types.is_timestamp(field.type) and field.type.tz:
+        return field.with_type(pa.timestamp("us", field.type.tz))
+    return field
+
+
+def _convert(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    if array.type == kind:
+        return array
+    if not pa.types.is_struct(kind):
+        return array.cast(kind, safe=False)
+    # A cast would refuse the nulls that a required field has in a null struct.
+    members = [_convert(array.field(index), field.type) for index, field in enumerate(kind)]
+    return pa.StructArray.from_arrays(members, fields=list(kind), mask=array.is_null())

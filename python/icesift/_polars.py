@@ -1,0 +1,42 @@
+"""A table as a Polars LazyFrame."""
+
+from collections.abc import Callable, Iterator
+
+import polars as pl
+import pyarrow as pa
+from polars.io.plugins import register_io_source
+
+from ._polars_filter import to_filter
+from ._scan import Scan
+
+_FRAME_BYTES = 8 << 20
+
+
+def lazy_frame(scan: Callable[..., Scan]) -> pl.LazyFrame:
+    schema = scan().schema
+
+    def read(
+        columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _batch_size: int | None
+    ) -> Iterator[pl.DataFrame]:
+        # Polars counts its limit before its predicate, and a scan counts it after its filter.
+        row_filter, params = to_filter(predicate if limit is None else None, schema)
+        names = schema.names if columns is None else columns
+        rows = scan(row_filter=row_filter, params=params, selected_fields=names, limit=limit)
+        for batches in _gathered(batch.select(names) for batch in rows.to_arrow_batch_reader()):
+            frame = pl.DataFrame(pa.RecordBatchReader.from_batches(batches[0].schema, batches))
+            yield frame if predicate is None else frame.filter(predicate)
+
+    return register_io_source(read, schema=pl.Schema(schema), is_pure=True)
+
+
+def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
+    """Polars plans the predicate anew for each frame, so frames grow. They start small, as a query may end early."""
+    held, held_bytes, sent_bytes = [], 0, 0
+    for batch in batches:
+        held.append(batch)
+        held_bytes += batch.get_total_buffer_size()
+        if held_bytes >= min(4 * sent_bytes, _FRAME_BYTES):
+            yield held
+            held, held_bytes, sent_bytes = [], 0, sent_bytes + held_bytes
+    if held:
+        yield held

@@ -1,0 +1,188 @@
+"""From a Polars predicate to a filter that keeps at least its rows. Polars then tests those rows itself."""
+
+import io
+import json
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+from ._sql import FALSE, TRUE, Column, Params, all_of, any_of, negated
+
+_OPERATORS = {"Eq": "=", "NotEq": "!=", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
+_MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_ENDS = {"Both": (">=", "<="), "Left": (">=", "<"), "Right": (">", "<="), "None": (">", "<")}
+# Well within a filter's limit on nesting.
+_MAX_DEPTH = 100
+
+# A part of a predicate, in the JSON that Polars writes of it.
+Node = Any
+
+
+class _Unknown(Exception):
+    """A term whose meaning in a filter might differ from its meaning in Polars."""
+
+
+def to_filter(predicate: pl.Expr | None, schema: pa.Schema) -> tuple[str, Params]:
+    translator = _Translator(schema)
+    try:
+        tree = None if predicate is None else json.loads(predicate.meta.serialize(format="json"))
+        return translator.where(tree, True, 0), translator.params
+    except RecursionError:
+        return TRUE, Params()
+
+
+class _Translator:
+    def __init__(self, schema: pa.Schema) -> None:
+        self.schema = schema
+        self.params = Params()
+
+    def where(self, node: Node, truth: bool, depth: int) -> str:
+        """A filter that keeps every row for which the node is `truth`."""
+        match node:
+            case _ if depth > _MAX_DEPTH:
+                return TRUE
+            case {"BinaryExpr": {"op": "And" | "Or" | "LogicalAnd" | "LogicalOr" as op}}:
+                join = all_of if op.endswith("And") == truth else any_of
+                return join([self.where(term, truth, depth + 1) for term in _chain(node, op)])
+            case {"Function": {"function": {"Boolean": "Not"}, "input": [inner]}}:
+                return self.where(inner, not truth, depth + 1)
+        try:
+            return self.leaf(node, truth)
+        except _Unknown:
+            return TRUE
+
+    def leaf(self, node: Node, truth: bool) -> str:
+        match node:
+            case {"BinaryExpr": {"left": left, "op": op, "right": right}} if op in _OPERATORS:
+                if _is_constant(left):
+                    return negated(self.compare(right, _MIRRORED[_OPERATORS[op]], left), truth)
+                return negated(self.compare(left, _OPERATORS[op], right), truth)
+            case {"Function": {"function": {"Boolean": function}, "input": inputs}}:
+                return self.boolean(function, inputs, truth)
+            case {"Function": {"function": {"StringExpr": function}, "input": [operand, text]}}:
+                return negated(self.search(function, self.column(operand), _constant(text)), truth)
+        column = self.column(node)
+        if column.type != pa.bool_():
+            raise _Unknown
+        return negated(str(column), truth)
+
+    def boolean(self, function: Node, inputs: list[Node], truth: bool) -> str:
+        match function, inputs:
+            case "IsNull" | "IsNotNull", [operand]:
+                return negated(f"{self.column(operand)} IS NULL", truth == (function == "IsNull"))
+            case "IsNan" | "IsNotNan", [operand] if pa.types.is_floating((column := self.column(operand)).type):
+                return negated(f"{column} IS NAN", truth == (function == "IsNan"))
+            case {"IsBetween": {"closed": closed}}, [operand, lower, upper] if closed in _ENDS:
+                above, below = _ENDS[closed]
+                return negated(
+                    all_of([self.compare(operand, above, lower), self.compare(operand, below, upper)]), truth
+                )
+            case {"IsIn": {"nulls_equal": nulls_equal}}, [operand, listed]:
+                column, lists = self.operand(operand), _constant(listed)
+                if not pa.types.is_large_list(lists.type) or lists.null_count:
+                    raise _Unknown
+                values = _alike(column, lists.flatten())
+                null_passes = nulls_equal and truth == bool(values.null_count)
+                test = negated(self.params.among_nan_last(column, values), truth)
+                return any_of([test, f"{column} IS NULL" if null_passes else FALSE])
+        raise _Unknown
+
+    def search(self, function: Node, column: Column, text: pa.Array) -> str:
+        if not (_is_text(column.type) and _is_text(text.type)) or text.null_count:
+            raise _Unknown
+        match function:
+            case "StartsWith":
+                return self.params.like(column, "", text[0].as_py(), "%")
+            case "EndsWith":
+                return self.params.like(column, "%", text[0].as_py(), "")
+            case {"Contains": {"literal": True}}:
+                return self.params.like(column, "%", text[0].as_py(), "%")
+        raise _Unknown
+
+    def compare(self, operand: Node, operator: str, constant: Node) -> str:
+        column = self.operand(operand)
+        value = _alike(column, _constant(constant))[0]
+        return self.params.compare_nan_last(column, operator, value)
+
+    def operand(self, node: Node) -> Column:
+        """A column, in the type that Polars casts it to, if that keeps its values."""
+        match node:
+            case {"Cast": {"expr": inner, "dtype": {"Literal": target}}}:
+                column = self.column(inner)
+                if target == "Int64" and pa.types.is_signed_integer(column.type):
+                    return column._replace(type=pa.int64())
+                if target == {"Datetime": ["Microseconds", None]} and column.type == pa.date32():
+                    return column._replace(type=pa.timestamp("us"))
+        return self.column(node)
+
+    def column(self, node: Node) -> Column:
+        match node:
+            case {"Column": name}:
+                return Column.find(self.schema, [name])
+            case {"Function": {"function": {"StructExpr": {"FieldByName": name}}, "input": [inner]}}:
+                return Column.find(self.schema, [*self.column(inner).path, name])
+        raise _Unknown
+
+
+def _chain(node: Node, op: str) -> list[Node]:
+    """The terms of `a op b op c`, however it is bracketed."""
+    terms, pending = [], [node]
+    while pending:
+        match pending.pop():
+            case {"BinaryExpr": {"left": left, "op": found, "right": right}} if found == op:
+                pending += right, left
+            case term:
+                terms.append(term)
+    return terms
+
+
+def _is_constant(node: Node) -> bool:
+    match node:
+        case {"Function": {"function": {"StringExpr": {"Strptime": _}}, "input": inputs}}:
+            return all(map(_is_constant, inputs))
+        case {"Literal": {"Scalar": _}}:
+            return True
+    return False
+
+
+def _constant(node: Node) -> pa.Array:
+    """An array of the one value."""
+    match node:
+        # Polars writes a NaN or an infinity as null, and may read the last digit of another float back wrong.
+        case {"Literal": {"Scalar": {"Float64": float(value)}}}:
+            return pa.array([value])
+        case {"Literal": {"Scalar": {"Float32": float(value)}}}:
+            return pa.array([repr(value)]).cast(pa.float32())
+        case _ if _is_constant(node):
+            try:
+                expression = pl.Expr.deserialize(io.StringIO(json.dumps(node)), format="json")
+                return pl.select(expression).to_series().to_arrow()
+            except pl.exceptions.PolarsError:
+                pass
+    raise _Unknown
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _is_bytes(kind: pa.DataType) -> bool:
+    return kind in (pa.binary(), pa.large_binary()) or kind == pa.uuid() or pa.types.is_fixed_size_binary(kind)
+
+
+def _alike(column: Column, values: pa.Array) -> pa.Array:
+    """The values, if Polars compares them with the column just as they are."""
+    families = (_is_text, _is_bytes, pa.types.is_integer, pa.types.is_decimal128, pa.types.is_time64)
+    exact_types = (
+        pa.types.is_boolean,
+        pa.types.is_float32,
+        pa.types.is_float64,
+        pa.types.is_date32,
+        pa.types.is_timestamp,
+    )
+    if any(is_in(column.type) and is_in(values.type) for is_in in families):
+        return values
+    if column.type == values.type and any(is_one(values.type) for is_one in exact_types):
+        return values
+    raise _Unknown

@@ -1,0 +1,1 @@
+"""icesift inside other libraries, tested against the real ones."""

@@ -1,0 +1,183 @@
+"""`Table.to_duckdb` against a table of DuckDB's own with the same rows."""
+
+import random
+from uuid import UUID
+
+import duckdb
+import icesift
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+from icesift._duckdb import _Dataset
+from reading.builder import Table, columns, field, struct_of
+
+from .awkward import COLUMNS, FILES, combine
+
+ENDS_OF_TIME = ["'infinity'", "'-infinity'"]
+# Constants of other types than the column's, or between its values.
+STRANGERS = {
+    "small": ["0.6", "7.0", "10000000000", "7::DOUBLE"],
+    "big": ["9007199254740992::DOUBLE", "9223372036854775808"],
+    "single": ["0.1", "0.1::DOUBLE", "2"],
+    "ratio": ["0.1::FLOAT", "0.3", "0"],
+    "price": ["1", "1.005", "1.01::DOUBLE"],
+    "day": ["TIMESTAMP '1969-12-31 12:00'", "'20000-01-01'", *ENDS_OF_TIME],
+    "naive": ["DATE '1970-01-01'", "TIMESTAMPTZ '1970-01-01 00:00:00+00'", *ENDS_OF_TIME],
+    "zoned": ["DATE '1970-01-01'", "'1970-01-01 09:00'", *ENDS_OF_TIME],
+    "zoned_ns": ["'9999-01-01'", *ENDS_OF_TIME],
+}
+
+
+def connect(table, **keywords):
+    """`sifted` is the view, and `copied` is DuckDB's own table."""
+    connection = table.to_duckdb("sifted", **keywords)
+    connection.from_arrow(table.scan().to_arrow()).create("copied")
+    connection.execute("SET TimeZone = 'Asia/Tokyo'")
+    return connection
+
+
+@pytest.fixture(scope="module")
+def connection(awkward_table):
+    return connect(awkward_table)
+
+
+def check(connection, query):
+    found, expected = (connection.sql(query.replace("@", name)).fetchall() for name in ("sifted", "copied"))
+    assert sorted(found) == sorted(expected), query
+    return found
+
+
+def spell(name):
+    return ".".join('"' + part.replace('"', '""') + '"' for part in name.split("."))
+
+
+def constant(chance, name):
+    kind, values = COLUMNS[name]
+    if name in STRANGERS and chance.random() < 0.3:
+        return chance.choice(STRANGERS[name])
+    value = chance.choice(values)
+    if kind.endswith("_ns"):
+        value = pa.scalar(value, pa.timestamp("ns")).cast(pa.string()).as_py() + "+00" * (kind == "timestamptz_ns")
+    elif isinstance(value, bytes):
+        value = UUID(bytes=value) if kind == "uuid" else "".join(f"\\x{byte:02x}" for byte in value)
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def random_leaf(chance):
+    name = chance.choice(list(COLUMNS))
+    column, (first, second, third) = spell(name), (constant(chance, name) for _ in range(3))
+    comparison = f"{column} {chance.choice(['=', '!=', '<', '<=', '>', '>='])} {first}"
+    tests = [
+        *[comparison] * 4,
+        f"({comparison} OR {column} = {second})",
+        f"{column} BETWEEN {first} AND {second}",
+        f"{column} IN ({first}, {second}, {third})",
+        f"{column} {chance.choice(['IN', 'NOT IN'])} ({first}, {chance.choice([second, 'NULL'])})",
+        f"{column} IS {chance.choice(['NULL', 'NOT NULL', f'DISTINCT FROM {first}'])}",
+    ]
+    if COLUMNS[name][0] == "string":
+        tests += [f"{column} LIKE {first[:-1]}%'"] * 2
+    return chance.choice(tests)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_filters_keep_duckdbs_own_rows(awkward_table, scans, seed):
+    chance, connection, pruning = random.Random(seed), connect(awkward_table), 0
+    for _ in range(100):
+        where = combine(chance, random_leaf, "({} AND {})".format, "({} OR {})".format, "NOT ({})".format, 1)
+        # DuckDB drops any test for being at most NaN before it reaches a pyarrow dataset, and so lets nulls through.
+        guard = "".join(f" AND {name} IS NOT NULL" for name in ("single", "ratio", "point.x") if "'nan'" in where)
+        scans.clear()
+        check(connection, f"SELECT id FROM @ WHERE {where}{guard}")
+        pruning += any(len(scan.plan_files()) < FILES for scan in scans)
+    assert pruning > 25
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_a_join_filters_the_other_side_and_loses_nothing(connection, name):
+    key = spell(name)
+    assert check(connection, f"SELECT a.id, b.id FROM @ a JOIN @ b ON a.{key} = b.{key} WHERE b.part = 2")
+    check(connection, f"SELECT a.id, b.id FROM @ a JOIN copied b ON a.{key} > b.{key} WHERE b.id = 500")
+    check(connection, f"SELECT a.id, b.id FROM @ a JOIN copied b ON a.{key} <= b.{key} WHERE b.id < 500")
+    check(connection, f"SELECT id FROM @ ORDER BY {key} DESC NULLS FIRST, id LIMIT 40")
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "ratio > 0.1",
+        "single = 0.1::FLOAT",
+        "ratio = 'nan'",
+        "ratio IN (0, 'nan', 2.5)",
+        "day > '1970-01-01'",
+        "zoned > '2000-01-01'",
+        "zoned_ns = '1970-01-01 00:00:00+00'",
+        "text LIKE 'a%'",
+        "point.label = 'a'",
+        " OR ".join(f"id = {2 * id}" for id in range(300)),
+    ],
+    ids=lambda where: where[:40],
+)
+def test_the_scan_does_all_the_filtering(awkward_table, scans, where):
+    found = check(connect(awkward_table), f"SELECT id FROM @ WHERE {where}")
+    assert 0 < len(found) == scans[-1].count() < awkward_table.scan().count()
+
+
+def test_filter_and_projection_show_in_the_counters(orders, scans):
+    connection = icesift.open(orders.location()).to_duckdb("orders")
+    assert connection.sql("SELECT sum(id) FROM orders WHERE day = '2024-01-03' AND id % 2 = 0").fetchall() == [(120,)]
+    report = scans[-1].explain(analyze=True).to_dict()
+    assert (sorted(report["columns"]), report["funnel"]["files"]) == (["day", "id"], {"kept": 1, "total": 4})
+
+
+def test_a_join_prunes_files(orders, scans):
+    connection = icesift.open(orders.location()).to_duckdb("orders")
+    query = "SELECT count(*) FROM orders a JOIN orders b USING (day) WHERE b.id = 25"
+    assert connection.sql(query).fetchall() == [(10,)]
+    assert [len(scan.plan_files()) for scan in scans[-2:]] == [1, 1]
+
+
+def test_a_view_serves_any_number_of_queries_on_the_callers_connection(orders):
+    connection, table = duckdb.connect(), icesift.open(orders.location())
+    assert table.to_duckdb('my "first"', connection, ref="first") is connection
+    assert table.to_duckdb("latest", connection) is connection
+    counts = connection.sql('SELECT count(*) FROM "my ""first""" UNION ALL SELECT count(*) FROM latest')
+    assert sorted(counts.fetchall()) == sorted(counts.fetchall()) == [(20,), (40,)]
+    assert len(connection.sql("FROM latest LIMIT 3").fetchall()) == 3
+
+
+@pytest.mark.parametrize("views", [False, True])
+def test_every_type_arrives(every_type, views):
+    connection = connect(icesift.open(every_type), options={"string_views": views})
+    assert len(check(connection, "SELECT COLUMNS(*)::VARCHAR FROM @")) == 3
+    assert check(connection, "SELECT id FROM @ WHERE text > 'a' AND code < 'a'") == [(1,)]
+
+
+def test_plain_files_have_other_types_and_names(tmp_path):
+    values = {"*": pa.array([1, 2**64 - 1], pa.uint64()), "a.b": pa.array([0, 1], pa.timestamp("ms", "UTC"))}
+    pq.write_table(pa.table(values | {"id": [1, 2], "clock": pa.array([1, 2], pa.time64("ns"))}), tmp_path / "a")
+    connection = connect(icesift.open_files(tmp_path / "a"))
+    for where in '"*" > 1', "\"a.b\" >= '1970-01-01 00:00:00.0005+00'":
+        assert check(connection, f"SELECT id FROM @ WHERE {where}") == [(2,)]
+    assert check(connection, "SELECT a.id FROM @ a JOIN @ b USING (clock) WHERE b.id = 2") == [(2,)]
+
+
+def test_a_null_struct_may_have_required_fields(tmp_path):
+    members = field(3, "size", "long", required=True), field(4, "made", "timestamptz_ns", required=True)
+    built = Table(tmp_path, columns(id="long", box=struct_of(*members)), version=3)
+    built.commit(built.data(id=[1, 2], box=[None, {"size": 5, "made": 1500}]))
+    connection = connect(built.open())
+    assert len(check(connection, "SELECT id, box::VARCHAR FROM @ WHERE box IS NULL OR box.size = 5")) == 2
+    assert check(connection, "SELECT id FROM @ WHERE box.made = '1970-01-01 00:00:00.000001+00'") == [(2,)]
+
+
+def test_a_filter_that_duckdb_is_not_known_to_write_is_still_applied(orders):
+    scanner = _Dataset(icesift.open(orders.location()).scan).scanner(["day"], pc.field("id") * 2 == 50)
+    assert scanner.to_reader().read_all().shape == (1, 1)
+
+
+def test_a_missing_file_fails_the_query(damaged):
+    location, name = damaged
+    with pytest.raises(duckdb.Error, match=name):
+        icesift.open(location).to_duckdb("orders").sql("FROM orders").fetchall()
