@@ -141,7 +141,8 @@ class Postgres(Server):
             shutil.chown(path, owner or os.geteuid())
 
         how |= {"user": owner, "cwd": self._home, "env": {}}
-        initdb = ["--auth=scram-sha-256", f"--username={self.user}", "--pwfile=password", "--encoding=UTF8", "-N"]
+        # SCRAM is slow in a debug build. A role that is given a SCRAM password still uses it.
+        initdb = ["--auth=md5", f"--username={self.user}", "--pwfile=password", "--encoding=UTF8", "-N"]
         subprocess.run([self._programs / "initdb", *initdb, "data"], check=True, **how)
         settings = [f"--port={self.port}", "--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--fsync=off"]
         if self._tls:

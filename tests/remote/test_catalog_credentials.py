@@ -2,6 +2,7 @@
 
 import base64
 import json
+import pickle
 import re
 import time
 from urllib.parse import parse_qsl
@@ -71,6 +72,7 @@ def elsewhere(filled_rest):
         ({"header.Authorization": "Custom abc"}, "Custom abc"),
         ({"token": "abc", "header.Authorization": "Custom abc"}, "Bearer abc"),
         ({"auth.type": "basic", "auth.basic.username": "me", "auth.basic.password": SECRET}, basic("me", SECRET)),
+        ({"auth": {"type": "basic", "basic": {"username": "me", "password": "pw"}}}, basic("me", "pw")),
         ({"auth.type": "noop", "token": "abc"}, None),
     ],
 )
@@ -236,6 +238,20 @@ def test_signatures_are_those_of_botocore(gateway, monkeypatch, source):
         assert request.headers["Original-Authorization"] == "Bearer abc"
 
 
+def test_a_pods_role_signs(gateway, elsewhere, monkeypatch, tmp_path):
+    keys = {"AccessKeyId": "role", "SecretAccessKey": "key", "Token": "session", "Expiration": "2999-01-01T00:00:00Z"}
+    elsewhere.fault = lambda request: json_reply(200, keys)
+    (tmp_path / "token").write_text("pod-token")
+    monkeypatch.setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", elsewhere.endpoint)
+    monkeypatch.setenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", str(tmp_path / "token"))
+    monkeypatch.setenv("AWS_METADATA_ENDPOINT", elsewhere.endpoint)
+    gateway.load({"rest.sigv4-enabled": True, "rest.signing-region": "eu-west-1"}).list_namespaces()
+    assert logins(elsewhere) == ["pod-token"]
+    last = gateway.requests[-1]
+    signature = signature_by_botocore(last, Credentials("role", "key", "session"), "execute-api", "eu-west-1")
+    assert last.headers["Authorization"].endswith(signature)
+
+
 def test_signing_says_what_it_lacks(gateway, monkeypatch):
     # Should the check for a disabled service fail, the request still stays here.
     monkeypatch.setenv("AWS_METADATA_ENDPOINT", gateway.endpoint)
@@ -361,6 +377,21 @@ def test_vended_keys_are_renewed_before_they_expire_on_the_same_snapshot(vend, f
     vendor.revoke()
     assert ids(table) == [1]
     assert 400 not in {request.status for request in vendor.store.requests}
+
+
+def test_an_unpickled_table_renews_its_keys(vend):
+    catalog, vendor = vend("route")
+    table = pickle.loads(pickle.dumps(catalog.load_table("db.events")))
+    vendor.revoke()
+    assert ids(table) == [1, 2, 3]
+
+
+def test_no_report_shows_vended_keys(vend):
+    catalog, vendor = vend("both")
+    table = catalog.load_table("db.events")
+    shown = " ".join(map(str, [table, table.describe(), table.scan(), table.scan().explain(analyze=True)]))
+    assert vendor.store.requests[-1].headers["X-Amz-Security-Token"] not in shown
+    assert vendor.issued[0] not in shown
 
 
 def test_fresh_keys_that_are_refused_too_end_the_scan(gateway, vend):

@@ -13,6 +13,8 @@ from pyiceberg.catalog.sql import SqlCatalog
 from .catalogs import check, fill, ids, refusal, rest_writer, rows
 from .servers import RestCatalog
 
+PASSWORD = "hush/#@ é"
+
 
 def execute(uri, *statements):
     with closing(psycopg2.connect(uri)) as connection, connection.cursor() as cursor:
@@ -33,11 +35,17 @@ def small(tmp_path):
 
 @pytest.fixture(scope="module")
 def lake(postgres, s3):
-    """The properties of a PyIceberg catalog in PostgreSQL."""
+    """The properties of a PyIceberg catalog in PostgreSQL. The role `reader` may only read it."""
     s3.create_bucket("sql-catalog")
     uri = postgres.create_database("lake").replace("postgresql", "postgresql+psycopg2")
     properties = {"uri": uri, "warehouse": "s3://sql-catalog", **s3.options}
     fill(SqlCatalog("lake", **properties), "s3://sql-catalog/awkward")
+    execute(
+        postgres.uri("lake"),
+        "SET password_encryption = 'scram-sha-256'",
+        f"CREATE ROLE reader LOGIN PASSWORD '{PASSWORD}'",
+        "GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader",
+    )
     return properties
 
 
@@ -135,23 +143,18 @@ def test_postgres_may_not_point_at_local_files(postgres, tmp_path):
 
 
 def test_ways_to_give_a_password(lake, postgres, monkeypatch):
-    password, server = "hush/#@ é", f"127.0.0.1:{postgres.port}/lake"
-    execute(
-        postgres.uri("lake"),
-        f"CREATE ROLE reader LOGIN PASSWORD '{password}'",
-        "GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader",
-    )
+    server = f"127.0.0.1:{postgres.port}/lake"
     monkeypatch.setenv("PGPASSWORD", "overridden")
     for uri in [
-        f"postgresql://reader:{quote(password, safe='')}@{server}",
-        f"postgresql://reader:{password}@{server}",
-        f"jdbc:postgresql://{server}?user=reader&password={quote(password)}",
-        f"postgresql:///lake?host=127.0.0.1&port={postgres.port}&user=reader&password={quote(password)}",
+        f"postgresql://reader:{quote(PASSWORD, safe='')}@{server}",
+        f"postgresql://reader:{PASSWORD}@{server}",
+        f"jdbc:postgresql://{server}?user=reader&password={quote(PASSWORD)}",
+        f"postgresql:///lake?host=127.0.0.1&port={postgres.port}&user=reader&password={quote(PASSWORD)}",
     ]:
         catalog = icesift.load_catalog("lake", uri=uri)
         assert catalog.list_namespaces("db") == [("db", "inner")]
         assert "hush" not in repr(catalog)
-    monkeypatch.setenv("PGPASSWORD", password)
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
     assert icesift.load_catalog("lake", uri=f"postgresql://reader@{server}").list_tables("empty") == []
 
 
@@ -195,9 +198,9 @@ def test_a_silent_postgres_times_out():
         ("127.0.0.1", "ssl=true", "UnknownIssuer"),
     ],
 )
-def test_sslmode(lake, certificate, host, parameters, cause):
+def test_sslmode(lake, postgres, certificate, host, parameters, cause):
     parameters = parameters.format(authority=quote(str(certificate[2])), not_the_authority=quote(str(certificate[0])))
-    uri = f"{lake['uri'].replace('127.0.0.1', host)}?{parameters}"
+    uri = f"postgresql://reader:{PASSWORD}@{host}:{postgres.port}/lake?{parameters}"
     if cause:
         assert cause in refusal("io", icesift.load_catalog, "lake", uri=uri)
     else:
