@@ -86,6 +86,7 @@ LIST_SCHEMA = record(
     (502, "partition_spec_id", "int"),
     (517, "content", "int"),
     (515, "sequence_number", "long"),
+    (503, "added_snapshot_id", "long"),
     (504, "added_files_count", "int"),
     (505, "existing_files_count", "int"),
     (512, "added_rows_count", "long"),

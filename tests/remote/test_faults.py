@@ -1,0 +1,108 @@
+"""A store that fails now and then, or for good."""
+
+import os
+import signal
+import threading
+from collections import Counter
+
+import icesift
+import pytest
+from reading.checks import fails, rows
+
+from .proxy import Reply, Reset, Rewrite, Stall
+
+FAULTS = [Reply(429), Reply(500), Reply(503), Reset(), Reset(mid_body=False), Stall(), Stall(mid_body=True)]
+IMPATIENT = {"s3.request-timeout": 1}
+
+
+def once_for_each(key, fault):
+    seen = Counter()
+
+    def choose(request):
+        seen[key(request)] += 1
+        return fault if seen[key(request)] == 1 else None
+
+    return choose
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=repr)
+def test_a_passing_fault_on_every_object_changes_no_row(lake, fault):
+    url = lake.publish(lake.small_table())
+    lake.proxy.fault = once_for_each(lambda request: request.path, fault)
+    assert lake.open(url, IMPATIENT).scan().to_arrow()["id"].to_pylist() == [2, 3, 5]
+
+
+@pytest.mark.parametrize("fault", [Reset(), Stall(mid_body=True)], ids=repr)
+def test_long_ranges_that_break_off_give_the_same_rows(lake, fault):
+    built = lake.large_table(groups=2)
+    table = lake.open(built, IMPATIENT)
+    # A range that is resumed has a later start, but the same end.
+    lake.proxy.fault = once_for_each(lambda request: request.headers.get("Range", "").split("-")[-1], fault)
+    assert table.scan().to_arrow() == built.open().scan().to_arrow()
+    assert sum("parquet" in request.path for request in lake.proxy.requests) >= 6
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=repr)
+def test_a_lasting_fault_fails_by_name_within_the_bound(lake, fault):
+    table = lake.open(lake.small_table(), IMPATIENT | {"max_retries": 2})
+    lake.proxy.fault = lambda request: fault if "file-1" in request.path else None
+    with fails("io", f"{lake.url}/t/data/file-1.parquet", "after 3 requests"):
+        table.scan().to_arrow()
+    assert sum("file-1" in request.path for request in lake.proxy.requests) == 3
+    lake.proxy.fault = lambda request: None
+    assert rows(table, select="id") == [2, 3, 5]
+
+
+def test_an_object_that_is_replaced_in_mid_scan_is_not_mixed_with_its_successor(lake):
+    table = lake.open(lake.large_table(groups=1))
+    retag = Rewrite(lambda reply: Reply(reply.status, reply.headers | {"ETag": '"another"'}, reply.body))
+    lake.proxy.fault = lambda request: retag if request.headers.get("Range", "bytes=-")[6] != "-" else None
+    with fails("io", "file-0.parquet", "replaced"):
+        table.scan().to_arrow()
+
+
+def test_an_expired_token_is_reported_without_any_secret(lake):
+    secrets = {"s3.session-token": "session/token+value", "s3.secret-access-key": "the-secret-key"}
+
+    def echo(request):
+        said = f"<Message>{request.headers['x-amz-security-token']} has expired</Message><Echo>{request.headers}</Echo>"
+        return Reply(400, body=f"<Error><Code>ExpiredToken</Code>{said}</Error>".encode())
+
+    lake.proxy.fault = echo
+    with pytest.raises(icesift.Error, match=r"v1\.metadata\.json.*ExpiredToken: \*\*\* has expired$") as raised:
+        lake.open(lake.small_table(), secrets)
+    assert (raised.value.kind, len(lake.proxy.requests)) == ("permission_denied", 1)
+
+
+def test_no_report_or_repr_has_a_secret(lake):
+    table = lake.open(lake.small_table())
+    scan = table.scan("id > 1")
+    reports = [scan.explain(analyze=True), table.describe()]
+    shown = repr([table, scan, vars(table), vars(scan), list(scan.plan_files()), reports])
+    shown += repr([report.to_dict() for report in reports])
+    assert lake.bucket in shown
+    assert "test-secret-key" not in shown
+    assert "test-access-key" not in shown
+
+
+@pytest.mark.parametrize("name", ["v1.metadata.json", "list-", "manifest-3", "file-1", "file-8"])
+def test_ctrl_c_ends_a_wait_for_a_stalled_store(lake, name):
+    url, hung_up = lake.publish(lake.small_table()), threading.Event()
+
+    class Watched(Stall):
+        """The proxy drops a fault once its client has hung up."""
+
+        def __del__(self):
+            hung_up.set()
+
+    def stall(request):
+        if name in request.path:
+            os.kill(os.getpid(), signal.SIGINT)
+            return Watched()
+
+    lake.proxy.fault = stall
+    with pytest.raises(KeyboardInterrupt):
+        lake.open(url, {"s3.request-timeout": 3600}).scan().to_arrow()
+    assert hung_up.wait(60)
+    lake.proxy.fault = lambda request: None
+    assert rows(lake.open(url), select="id") == [2, 3, 5]

@@ -1,0 +1,114 @@
+"""The requests that typical scans make. Over a store, those are their cost."""
+
+import threading
+
+import icesift
+import pytest
+from reading.builder import columns
+from reading.checks import analysis, rows
+
+SMALL_FILES = [f"file-{n}.parquet tail" for n in (0, 1, 2, 7, 8)]
+MANIFESTS = ["list-11.avro all", "manifest-10.avro all", "manifest-3.avro all", "manifest-5.avro all"]
+
+
+def test_each_small_file_takes_one_request(lake):
+    table = lake.open(lake.small_table())
+    assert lake.take_requests() == ["v1.metadata.json all"]
+    table.scan().to_arrow()
+    assert lake.take_requests() == [*SMALL_FILES, *MANIFESTS, "vectors-9.puffin range"]
+
+
+def test_a_second_scan_asks_for_no_manifest_and_no_footer(lake):
+    table = lake.open(lake.large_table())
+    nothing = table.scan("id < 10 AND k > 5000 OR id > 2000 AND id < 2999 AND k < 0 OR id < 10 AND _pos > 3000")
+    lake.take_requests()
+    assert nothing.count() == 0
+    assert lake.take_requests() == ["file-0.parquet tail", "list-2.avro all", "manifest-1.avro all"]
+    assert nothing.count() == 0
+    assert lake.take_requests() == []
+
+
+@pytest.mark.parametrize(("size", "holds_all"), [(0, False), (4000, False), (100_000, True)])
+def test_the_cache_is_bounded(lake, size, holds_all):
+    scan = lake.open(lake.small_table(), metadata_cache_size=size).scan(options={"threads": 1})
+    scan.plan_files()
+    lake.take_requests()
+    scan.plan_files()
+    assert (lake.take_requests() == []) == holds_all
+
+
+@pytest.mark.parametrize(
+    ("where", "select", "ranges", "megabytes"),
+    [
+        ("id = 1500", "id", 1, 0),
+        # Nothing survives, so the wide column is never asked for.
+        ("k = 7", "a", 4, 0),
+        # The filter's column first, and then the two that lie side by side.
+        ("id = 1500", "a b", 2, 6),
+        # `a` lies between them, and is too large to fetch along.
+        ("id = 1500", "k b", 3, 3),
+        ("true", "*", 4, 25),
+    ],
+)
+def test_a_large_file_is_fetched_by_what_a_row_group_needs(lake, where, select, ranges, megabytes):
+    built = lake.large_table()
+    scan = lake.open(built).scan(where, select.split())
+    scan.plan_files()
+    lake.take_requests()
+    assert scan.to_arrow() == built.open().scan(where, select.split()).to_arrow()
+    assert round(sum(request.bytes for request in lake.proxy.requests) / 1e6) == megabytes
+    assert lake.take_requests() == ["file-0.parquet range"] * ranges + ["file-0.parquet tail"]
+
+
+def test_a_page_index_that_rules_a_row_group_out_saves_its_chunks(lake):
+    built = lake.create(columns(a="binary"))
+    values = [bytes([n // 500 * 2]) + n.to_bytes(4) * 1000 for n in range(1000)]
+    layout = {"write_page_index": True, "use_dictionary": False, "write_batch_size": 10, "data_page_size": 1}
+    built.commit(built.data(a=[value[:4000] for value in values], parquet=layout | {"compression": "none"}))
+    found = analysis(lake.open(built), "a = X'01'")
+    assert (found["rows_returned"], found["row_groups"]["kept"]) == (0, 0)
+    assert found["bytes_read"] < 2_000_000
+
+
+def test_a_row_group_larger_than_the_budget_comes_in_blocks(lake):
+    built = lake.large_table(groups=1)
+    table, options = lake.open(built), {"memory_budget": 2 << 20}
+    lake.take_requests()
+    assert rows(table, options=options) == rows(built)
+    assert 0 < max(request.bytes for request in lake.proxy.requests) < 300_000
+
+
+def test_analyze_counts_what_the_store_saw(lake):
+    table = lake.open(lake.small_table(), metadata_cache_size=0)
+    table.scan().to_arrow()
+    seen = lake.proxy.requests[1:]
+    found = analysis(table)
+    assert (found["requests"], found["bytes_read"]) == (len(seen), sum(request.bytes for request in seen))
+
+
+@pytest.mark.parametrize("kind", ["manifest", "file"])
+def test_requests_are_made_at_the_same_time(lake, kind):
+    """None is answered until all twelve have arrived, which one thread's worth of decoding must not prevent."""
+    built = lake.create(columns(id="int"))
+    for id in range(12):
+        built.commit(built.data(id=[id]))
+    table, everyone = lake.open(built, {"max_retries": 0}), threading.Barrier(12, timeout=60)
+    lake.proxy.fault = lambda request: (everyone.wait(), None)[1] if f"/{kind}-" in request.path else None
+    assert table.scan(options={"threads": 1}).to_arrow()["id"].to_pylist() == [*range(12)]
+
+
+def test_a_limit_leaves_most_files_alone(lake):
+    built = lake.create(columns(id="int"))
+    built.commit(*(built.data(id=[id]) for id in range(40)))
+    table = lake.open(built)
+    assert table.scan(limit=1, options={"threads": 1}).to_arrow()["id"].to_pylist() == [0]
+    assert len([request for request in lake.take_requests() if "parquet" in request]) < 10
+
+
+def test_a_worker_with_its_tasks_reads_no_manifest(lake):
+    url = lake.publish(lake.small_table())
+    shares = lake.open(url).scan()._native.plan_shares(3)
+    worker = icesift.open(url, storage_options=lake.options).scan()._native
+    lake.take_requests()
+    assert [id for tasks, _ in shares for id in worker.with_tasks(tasks).to_arrow()["id"].to_pylist()] == [2, 3, 5]
+    assert [request for request in lake.take_requests() if "avro" in request] == []
