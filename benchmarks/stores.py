@@ -1,0 +1,109 @@
+"""Times icesift beside Polars and PyIceberg on an S3 server that is 30 ms away, and prints a Markdown table."""
+
+import argparse
+import importlib
+import multiprocessing
+import os
+import statistics
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow.compute as pc
+from distance import Distance
+from rehome import METADATA, rehome
+
+BUCKET = "benchmark"
+Options = dict[str, str]
+
+
+class Case(NamedTuple):
+    table: str
+    where: str
+    columns: tuple[str, ...]
+
+
+CASES = {
+    "plan-needle": Case("listed", "id = 7777742", ("id", "s0")),
+    "read-point": Case("lineitem", "l_partkey = 123456", ("*",)),
+    "read-nested": Case("events", "device.os = 'ios' AND country = 'AR' AND amount > 50", ("user_id", "url")),
+}
+
+
+def with_icesift(url: str, case: Case, options: Options) -> Any:
+    import icesift
+
+    return icesift.open(url, storage_options=options).scan(case.where, case.columns).to_arrow()
+
+
+def with_polars(url: str, case: Case, options: Options) -> Any:
+    import polars as pl
+
+    # Polars' SQL would take `device` for a table.
+    nested = {"device.os = 'ios'": pl.col("device").struct.field("os") == "ios"}
+    terms = [nested[term] if term in nested else pl.sql_expr(term) for term in case.where.split(" AND ")]
+    return pl.scan_iceberg(url, storage_options=options).filter(*terms).select(case.columns).collect().to_arrow()
+
+
+def with_pyiceberg(url: str, case: Case, options: Options) -> Any:
+    from pyiceberg.manifest import clear_manifest_cache
+    from pyiceberg.table import StaticTable
+
+    clear_manifest_cache()
+    return StaticTable.from_metadata(url, options).scan(case.where, case.columns).to_arrow()
+
+
+ENGINES = {"icesift": with_icesift, "Polars": with_polars, "PyIceberg": with_pyiceberg}
+
+
+def run_once(engine: str, case: Case, options: Options) -> tuple[float, tuple[int, int]]:
+    """Opens the table anew. Gives the seconds, and the answer as its rows and the sum of its first column."""
+    start = time.perf_counter()
+    table = ENGINES[engine](f"s3://{BUCKET}/{case.table}/{METADATA}", case, options)
+    return time.perf_counter() - start, (table.num_rows, pc.sum(table[0]).as_py())
+
+
+def measure(engine: str, case: Case, options: Options, distance: Distance, runs: int) -> tuple[float, Any, str]:
+    """In a process of its own. The first run only warms it up, unless it is so slow that this is noise."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        times: list[float] = []
+        while len(times) <= runs and sum(times[1:]) < 20 and sum(times[:1]) < 20:
+            distance.take_counts()
+            seconds, answer = process.submit(run_once, engine, case, options).result()
+            times.append(seconds)
+    (requests, size), seconds = distance.take_counts(), statistics.median(times[1:] or times)
+    return seconds, answer, f"{seconds * 1000:,.0f} | {requests:,} | {size / 1e6:,.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", type=Path, help="the folder with the tables listed, lineitem and events")
+    parser.add_argument("store", type=Path, help="a folder for the server's data, which is written once")
+    parser.add_argument("--cases", nargs="*", choices=CASES, default=[*CASES])
+    parser.add_argument("--engines", nargs="*", choices=ENGINES, default=[*ENGINES])
+    parser.add_argument("--runs", type=int, default=7)
+    arguments = parser.parse_args()
+
+    os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "POLARS_ICEBERG_METADATA_FILE_CACHE_MB": "0"}
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    with importlib.import_module("remote.servers").S3Server(arguments.store) as server:
+        server.create_bucket(BUCKET)
+        distance = Distance(server.port, 0.030)
+        options = server.options | {"s3.endpoint": distance.endpoint}
+        print("| Case | Engine | ms | Requests | MB | Times icesift's |\n|---|---|--:|--:|--:|--:|")
+        for name in arguments.cases:
+            case = CASES[name]
+            if not server.filesystem.get_file_info(f"{BUCKET}/{case.table}/{METADATA}").is_file:
+                rehome(arguments.tables.resolve() / case.table, server.filesystem, f"{BUCKET}/{case.table}")
+            results = {engine: measure(engine, case, options, distance, arguments.runs) for engine in arguments.engines}
+            if len({answer for _, answer, _ in results.values()}) > 1:
+                sys.exit(f"the engines disagree on {name}: {results}")
+            for engine, (seconds, _, figures) in results.items():
+                ratio = f"{seconds / results['icesift'][0]:.2f}" if "icesift" in results else ""
+                print(f"| {name} | {engine} | {figures} | {ratio} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
