@@ -1,6 +1,7 @@
 """A scan as a Ray Data source. The driver plans, and each worker gets only its own files."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,9 @@ from ._scan import Scan
 
 
 def read(scan: Scan, **options: Any) -> Dataset:
+    # Batches are cut by the number of threads, which must not change when a task is tried again on another machine.
+    request, threads = scan._request, max(1, int(options.get("num_cpus") or 1))
+    scan = Scan(replace(request, options={"threads": threads} | request.options))
     dataset: Dataset = read_datasource(Source(scan), **options)
     return dataset
 
