@@ -23,7 +23,7 @@ def read(scan: Scan, **options: Any) -> Dataset:
 
 class Source(Datasource):
     def __init__(self, scan: Scan) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._scan = scan
         # Ray asks for tasks more than once, and for different numbers of them.
         self._planned = scan._native.planned()

@@ -1,4 +1,4 @@
-"""Reads a table on a cluster of two nodes, and writes what arrived as JSON. test_ray.py runs it in a process of its own."""
+"""Reads a table on a cluster of two nodes, and writes what arrived as JSON. It runs in a process of its own."""
 
 import json
 import os

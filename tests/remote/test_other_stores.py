@@ -1,4 +1,4 @@
-"""HTTP, GCS and Azure. A mock serves a folder, which shows the requests that icesift makes but not a cloud's answers."""
+"""HTTP, GCS and Azure, against a mock that serves a folder. It shows icesift's requests, but no cloud's answers."""
 
 import base64
 from urllib.parse import unquote, urlsplit
