@@ -7,7 +7,7 @@ use std::{fmt, thread};
 
 use arrow::datatypes::{DataType, TimeUnit};
 use icesift_error::{Result, ensure, error};
-use icesift_expr::{BindOptions, Scalar, bind, parse_scalar};
+use icesift_expr::{BindOptions, Scalar, bind_with_notes, parse_scalar};
 use icesift_table::{PlanOptions, Version};
 
 use crate::columns::{Projection, with_metadata_columns};
@@ -200,7 +200,7 @@ impl ScanBuilder {
             }
         };
         let fields = with_metadata_columns(columns, has_lineage);
-        let filter = bind(&self.filter, &fields, &self.binding)?;
+        let (filter, filter_notes) = bind_with_notes(&self.filter, &fields, &self.binding)?;
         let projection =
             Projection::new(&self.columns, &fields, columns.len(), self.binding.case_sensitive, self.string_views)?;
         Ok(Scan(Arc::new(Bound {
@@ -210,6 +210,7 @@ impl ScanBuilder {
             portion: Portion::default(),
             fields,
             filter,
+            filter_notes,
             projection,
             settings: self.settings,
         })))

@@ -32,6 +32,8 @@ pub(crate) struct Bound {
     /// The table's columns and the metadata columns.
     pub fields: Arc<[Field]>,
     pub filter: Expr,
+    /// For `explain`.
+    pub filter_notes: Vec<String>,
     pub projection: Projection,
     pub settings: Settings,
 }

@@ -101,7 +101,7 @@ impl Table {
         ScanBuilder::new(self.clone())
     }
 
-    /// The table's schema, partition specs, branches, tags and snapshots.
+    /// The table's schema, partitions, branches, tags and snapshots. This reads the current snapshot's manifests.
     pub fn describe(&self) -> Result<Description> {
         Ok(Description::of(self))
     }

@@ -60,10 +60,10 @@ impl Scan {
         released(py, || self.0.with_tasks(tasks)).map(Self)
     }
 
-    fn explain(&self, py: Python<'_>, analyze: bool) -> PyResult<(String, String)> {
+    fn explain(&self, py: Python<'_>, analyze: bool) -> PyResult<(String, String, String)> {
         released(py, || {
             let report = if analyze { self.0.analyze()? } else { self.0.explain()? };
-            Ok((report.to_string(), report.to_json()))
+            Ok((report.to_string(), report.to_json(), report.to_html()))
         })
     }
 }

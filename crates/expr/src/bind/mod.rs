@@ -2,10 +2,13 @@
 
 mod literal;
 mod names;
+mod notes;
 mod params;
 mod predicates;
 pub(crate) mod temporal;
 mod values;
+
+use std::cell::RefCell;
 
 use arrow::datatypes::DataType;
 use icesift_error::{Error, ErrorKind, Result};
@@ -34,13 +37,20 @@ impl Default for BindOptions {
 
 /// Turns a `WHERE` clause into a filter over rows with these fields.
 pub fn bind(filter: &str, fields: &[Field], options: &BindOptions) -> Result<Expr> {
-    Ok(Binder { filter, fields, options }.condition(&parse(filter)?)?.to_filter())
+    Ok(bind_with_notes(filter, fields, options)?.0)
+}
+
+/// Like [`bind`], with a few sentences on what in the filter may not mean what its writer thinks.
+pub fn bind_with_notes(filter: &str, fields: &[Field], options: &BindOptions) -> Result<(Expr, Vec<String>)> {
+    let binder = Binder { filter, fields, options, notes: RefCell::default() };
+    Ok((binder.condition(&parse(filter)?)?.to_filter(), binder.notes.into_inner()))
 }
 
 struct Binder<'a> {
     filter: &'a str,
     fields: &'a [Field],
     options: &'a BindOptions,
+    notes: RefCell<Vec<String>>,
 }
 
 /// A bound subtree, and where it was written.

@@ -30,6 +30,9 @@ impl Binder<'_> {
             (_, Some(literal)) => {
                 let input = self.typed(left, None)?;
                 let place = literal.place(input.data_type()).ok_or_else(|| self.mismatch(left, right))?;
+                if matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
+                    self.note_bare_date(left, right);
+                }
                 let set = place.into_set(comparison, input.data_type());
                 self.simplified(input.in_set(set), &left.span)
             }
@@ -60,6 +63,7 @@ impl Binder<'_> {
             Some(literal) => {
                 let value = self.typed(&input, None)?;
                 let place = literal.place(value.data_type()).ok_or_else(|| self.mismatch(&input, &other))?;
+                self.note_bare_date(&input, &other);
                 let distinct = place.into_set(Comparison::NotEqual, value.data_type()).with_null(true);
                 Ok(value.in_set(distinct).negated())
             }
@@ -88,6 +92,7 @@ impl Binder<'_> {
             match (&column, item.constant()) {
                 (Some(column), Some(literal)) if !matches!(literal, Literal::Null) => {
                     places.push(literal.place(column.data_type()).ok_or_else(|| self.mismatch(&input, &item))?);
+                    self.note_bare_date(&input, &item);
                 }
                 _ => others.push(self.compare(Comparison::Equal, &input, &item)?),
             }

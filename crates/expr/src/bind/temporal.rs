@@ -34,7 +34,7 @@ pub(super) fn parse_time(text: &str) -> Option<i128> {
 }
 
 /// Days since 1970.
-fn parse_date(text: &str) -> Option<i128> {
+pub(super) fn parse_date(text: &str) -> Option<i128> {
     let mut parts = text.rsplitn(3, '-');
     let (day, month, year) = (parts.next()?, parts.next()?, parts.next()?);
     // With a shorter year, `01-02-03` would be a guess.

@@ -1,21 +1,23 @@
-//! What a table's metadata says.
+//! What a table's metadata says of it.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use arrow::datatypes::{DataType, TimeUnit};
 use icesift_expr::{Field, Scalar};
+use icesift_storage::{names_a_secret, without_secrets};
 use icesift_table::{PartitionField, RefKind, Snapshot, TableMetadata, type_name};
 use serde::Serialize;
 
-use super::text::{number, printable, section};
+use super::partitions::{self, PartitionSize};
+use super::text::{number, printable, section, size};
 use crate::Table;
 use crate::table::Origin;
 
 /// A long history would push the rest off the screen. The JSON has all of it.
 const MAX_PRINTED_SNAPSHOTS: usize = 10;
 
-/// A table's schema, partition specs, branches, tags and snapshots. It prints as a report.
+/// A table's schema, partition specs, partitions, branches, tags and snapshots. It prints as a report.
 #[derive(Clone, Debug)]
 pub struct Description(Box<Report>);
 
@@ -28,8 +30,11 @@ struct Report {
     files: Option<u64>,
     /// Before deletes.
     rows: Option<u64>,
+    bytes: Option<u64>,
     columns: Vec<Column>,
     partition_specs: Vec<Spec>,
+    partitions: Option<Vec<PartitionSize>>,
+    partitions_error: Option<String>,
     refs: Vec<Ref>,
     snapshots: Vec<Commit>,
     properties: BTreeMap<String, String>,
@@ -85,7 +90,7 @@ impl Description {
             r#type: type_name(field),
             required: !field.arrow.is_nullable(),
         };
-        let rest = match &table.origin {
+        let mut report = match &table.origin {
             Origin::Iceberg(table) => of_iceberg(table),
             Origin::Files(set) => {
                 let key = |key: &Field| SpecField {
@@ -97,7 +102,17 @@ impl Description {
                 Report { files: Some(set.files.len() as u64), partition_specs: vec![spec], ..Report::default() }
             }
         };
-        Self(Box::new(Report { columns: table.fields.iter().map(column).collect(), ..rest }))
+        report.columns = table.fields.iter().map(column).collect();
+        // The rest of the report is of most use when the table is damaged.
+        match partitions::measure(table) {
+            Err(error) => report.partitions_error = Some(error.to_string()),
+            Ok(sizes) => {
+                let sum = |of: fn(&PartitionSize) -> u64| Some(sizes.iter().map(of).fold(0, u64::saturating_add));
+                (report.files, report.rows, report.bytes) = (sum(|it| it.files), sum(|it| it.rows), sum(|it| it.bytes));
+                report.partitions = Some(sizes);
+            }
+        }
+        Self(Box::new(report))
     }
 }
 
@@ -125,24 +140,30 @@ fn of_iceberg(table: &icesift_table::Table) -> Report {
         id: snapshot.id,
         parent_id: snapshot.parent_id,
         timestamp_ms: snapshot.timestamp_ms,
-        summary: snapshot.summary(),
+        summary: shown(&snapshot.summary()),
     };
     let mut snapshots: Vec<_> = metadata.snapshots.iter().map(commit).collect();
     snapshots.sort_by_key(|snapshot| snapshot.timestamp_ms);
     let total = |name| metadata.snapshot(metadata.current_snapshot_id?)?.total(name);
     Report {
-        metadata_file: Some(table.metadata_path().into()),
-        location: Some(metadata.location.clone()),
+        metadata_file: Some(table.shown_path()),
+        location: Some(without_secrets(&metadata.location)),
         format_version: Some(metadata.format_version),
         current_snapshot_id: metadata.current_snapshot_id,
         files: total("total-data-files"),
         rows: total("total-records"),
-        columns: Vec::new(),
         partition_specs: specs.collect(),
         refs: refs.collect(),
         snapshots,
-        properties: metadata.properties.clone(),
+        properties: shown(&metadata.properties),
+        ..Report::default()
     }
+}
+
+/// Writers have been known to leave credentials among a table's properties.
+fn shown(properties: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+    let shown = |name: &str, value: &str| if names_a_secret(name) { "***".into() } else { without_secrets(value) };
+    properties.iter().map(|(name, value)| (name.clone(), shown(name, value))).collect()
 }
 
 impl Display for Description {
@@ -155,6 +176,7 @@ impl Display for Description {
             ("Snapshot", report.current_snapshot_id.map(|id| id.to_string())),
             ("Files", report.files.map(number)),
             ("Rows", report.rows.map(|rows| format!("{}, before any deletes", number(rows)))),
+            ("Size", report.bytes.map(size)),
         ];
         let overview: Vec<_> = overview
             .into_iter()
@@ -178,6 +200,10 @@ impl Display for Description {
             vec![spec.id.to_string(), fields.join(", "), flag(spec.is_default, "default")]
         };
         section(f, "Partition specs", &report.partition_specs.iter().map(spec).collect::<Vec<_>>(), &[0])?;
+
+        partitions::write(f, report.partitions.as_deref().unwrap_or_default())?;
+        let failure = report.partitions_error.iter().map(|error| vec![format!("not shown: {error}")]);
+        section(f, "Partitions", &failure.collect::<Vec<_>>(), &[])?;
 
         let head = |head: &Ref| vec![head.name.clone(), head.r#type.into(), head.snapshot_id.to_string()];
         section(f, "Branches and tags", &report.refs.iter().map(head).collect::<Vec<_>>(), &[2])?;

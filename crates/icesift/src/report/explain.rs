@@ -7,9 +7,11 @@ use foldhash::HashMap;
 use icesift_error::Result;
 use icesift_expr::Expr;
 use icesift_layout::optimize;
+use icesift_storage::without_secrets;
 use icesift_table::{FileTask, PlanCounters};
 use serde::Serialize;
 
+use super::diagnosis::{Diagnosis, KeptFiles};
 use crate::Batches;
 use crate::pipeline::without_panic;
 use crate::planning::{Plan, Planned};
@@ -21,7 +23,7 @@ use crate::table::Origin;
 /// A filter can have thousands of each, and nobody reads that many.
 const MAX_LISTED: usize = 20;
 
-/// A scan's funnel, its residuals, the cache's counts, and one file's plan before and after the rules.
+/// A scan's funnel, why any term pruned nothing, its residuals, the cache's counts, and one file's plan before and after the rules.
 ///
 /// It prints as a report.
 #[derive(Clone, Debug)]
@@ -32,8 +34,11 @@ pub(super) struct Report {
     pub filter: String,
     pub columns: Vec<String>,
     pub snapshot_id: Option<i64>,
+    pub notes: Vec<String>,
     pub funnel: Funnels,
     pub files_cut_by: FilesCut,
+    pub term_count: u64,
+    /// The first ones.
     pub terms: Vec<Term>,
     pub distinct_residuals: u64,
     /// The most common ones.
@@ -71,6 +76,8 @@ pub(super) struct Term {
     pub manifests_cut: u64,
     pub files_cut_by_partition: u64,
     pub files_cut_by_metrics: u64,
+    /// If it cut nothing.
+    pub diagnosis: Option<Diagnosis>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -138,18 +145,21 @@ impl Explanation {
         let counters = plan.counters();
         let cache = &counters.cache;
         let snapshot = if let Origin::Iceberg(table) = &scan.origin { table.resolve(&scan.version)?.0 } else { None };
+        let kept = KeptFiles::new(&tasks, &counters, matches!(scan.origin, Origin::Iceberg(_)));
         let sample = tasks.iter().find(|task| !task.residual.is_true()).or(tasks.first());
         Ok(Self(Box::new(Report {
             filter: scan.filter.to_string(),
             columns: scan.projection.schema.fields().iter().map(|field| field.name().clone()).collect(),
             snapshot_id: snapshot.map(|snapshot| snapshot.id),
+            notes: scan.filter_notes.clone(),
             funnel: funnels(&counters, &tasks),
             files_cut_by: FilesCut {
                 manifest: counters.files_cut_by_manifest,
                 partition: counters.files_cut_by_partition,
                 metrics: counters.files_cut_by_metrics,
             },
-            terms: terms(&scan.filter, &counters),
+            term_count: if scan.filter.is_true() { 0 } else { scan.filter.conjuncts().len() as u64 },
+            terms: terms(&scan.filter, &counters, &kept),
             distinct_residuals: counters.distinct_residuals,
             residuals: residuals(&tasks),
             cache: Cache {
@@ -181,13 +191,14 @@ fn funnels(counters: &PlanCounters, tasks: &[FileTask]) -> Funnels {
     }
 }
 
-fn terms(filter: &Expr, counters: &PlanCounters) -> Vec<Term> {
+fn terms(filter: &Expr, counters: &PlanCounters, kept: &KeptFiles) -> Vec<Term> {
     let terms = filter.conjuncts().iter().zip(&counters.terms).filter(|(term, _)| !term.is_true());
     let term = |(term, counts): (&Expr, &icesift_table::TermCounters)| Term {
         term: term.to_string(),
         manifests_cut: counts.manifests_cut,
         files_cut_by_partition: counts.files_cut_by_partition,
         files_cut_by_metrics: counts.files_cut_by_metrics,
+        diagnosis: kept.diagnose(term, counts),
     };
     terms.take(MAX_LISTED).map(term).collect()
 }
@@ -215,7 +226,7 @@ fn file_plan(run: &Arc<Run>, task: &FileTask) -> FilePlan {
         let plan = if file.filter.is_true() { layout.project(file.projection) } else { layout.filter(file.filter) };
         Ok((Some(plan.to_string()), Some(optimize(&plan)?.to_string())))
     });
-    let path = task.path.to_string();
+    let path = without_secrets(&task.path);
     match plans {
         Ok((before, after)) => FilePlan { path, before, after, error: None },
         Err(error) => FilePlan { path, error: Some(error.to_string()), ..FilePlan::default() },

@@ -1,8 +1,12 @@
 //! Reports for people and for programs: each prints as text, and has the same content as JSON.
 
 mod describe;
+mod diagnosis;
 mod explain;
+mod explain_html;
 mod explain_text;
+mod outline;
+mod partitions;
 mod text;
 
 pub use describe::Description;

@@ -41,6 +41,12 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
+/// `0%` only for none, and `100%` only for all.
+pub(super) fn percent(part: u64, whole: u64) -> String {
+    let rounded = (part as f64 / whole as f64 * 100.0).round();
+    format!("{}%", if 0 < part && part < whole { rounded.clamp(1.0, 99.0) } else { rounded })
+}
+
 pub(super) fn size(bytes: u64) -> String {
     match bytes.checked_ilog(1000).unwrap_or(0).min(5) {
         0 => format!("{bytes} B"),

@@ -51,7 +51,9 @@ pub struct TermCounters {
     pub manifests_cut: u64,
     pub files_cut_by_partition: u64,
     pub files_cut_by_metrics: u64,
-    /// Files whose metrics were looked at and had bounds for one of the conjunct's columns.
+    /// Kept files in which the conjunct is known to hold for every value but null and NaN.
+    pub files_matched: u64,
+    /// The other kept files, if they have bounds for all of the conjunct's columns.
     pub files_with_bounds: u64,
 }
 
@@ -79,6 +81,7 @@ impl AddAssign<&Self> for PlanCounters {
         for (term, more) in self.terms.iter_mut().zip(&more.terms) {
             term.files_cut_by_partition += more.files_cut_by_partition;
             term.files_cut_by_metrics += more.files_cut_by_metrics;
+            term.files_matched += more.files_matched;
             term.files_with_bounds += more.files_with_bounds;
         }
     }

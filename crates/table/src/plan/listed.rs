@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use icesift_expr::{Expr, Field, Scalar};
+use icesift_expr::{Expr, Field, Scalar, residual};
 
 use super::cache::ResidualCache;
 use super::evaluator::Evaluator;
-use super::{FileTask, Funnel, PlanCounters, PlanOptions};
+use super::{FileTask, Funnel, PlanCounters, PlanOptions, TermCounters};
 use crate::{Deletes, FileFormat, Partition, PartitionField, PartitionSpec, PartitionType, Transform};
 
 /// Prunes Parquet files that are partitioned by the identity of `keys`. Their sizes and row counts are left at zero.
@@ -37,11 +37,13 @@ pub fn plan_listed_files(
         })
     });
     let tasks: Vec<_> = tasks.collect();
+    let terms = if options.explain { evaluator.filter.conjuncts() } else { &[] };
     let counters = PlanCounters {
         files: Funnel { kept: tasks.len() as u64, total: files.len() as u64 },
         files_cut_by_partition: (files.len() - tasks.len()) as u64,
         partition_types_built: 1,
         distinct_residuals: tasks.iter().map(|task| &task.residual).collect::<HashSet<_>>().len() as u64,
+        terms: count_terms(terms, &evaluator, files),
         ..PlanCounters::default()
     };
     (tasks, lookup.finish(counters))
@@ -56,4 +58,18 @@ pub(super) fn evaluator_for(keys: &[Field], filter: Expr) -> Evaluator {
     };
     let spec = PartitionSpec { id: 0, fields: keys.iter().map(identity).collect() };
     Evaluator::new(PartitionType::new(&spec, |id| keys.iter().find(|key| key.id == id)), filter)
+}
+
+fn count_terms(terms: &[Expr], evaluator: &Evaluator, files: &[(Arc<str>, Arc<[Scalar]>)]) -> Vec<TermCounters> {
+    let mut counters = vec![TermCounters::default(); terms.len()];
+    for (_, values) in if terms.is_empty() { &[] } else { files } {
+        let facts = evaluator.partition_facts(|position| values[position].value());
+        let is_kept = !residual(&evaluator.filter, &facts).is_false();
+        for (term, counters) in terms.iter().zip(&mut counters) {
+            let left = residual(term, &facts);
+            counters.files_cut_by_partition += u64::from(left.is_false());
+            counters.files_matched += u64::from(is_kept && left.is_true());
+        }
+    }
+    counters
 }

@@ -104,19 +104,24 @@ impl<'a> Pruner<'a> {
             }
             return Ok(None);
         }
-        if !left.is_true()
-            && let Some(facts) = self.metrics.read(entry)?
-        {
-            left = residual(&left, &facts);
-            for (Term { expr, columns }, counters) in terms {
-                let in_partition = || residual(expr, &self.evaluator.partition_facts(value_at));
-                counters.files_cut_by_metrics +=
-                    u64::from(left.is_false() && residual(&in_partition(), &facts).is_false());
-                counters.files_with_bounds += u64::from(columns.iter().any(|column| facts.has_bounds(column.id)));
-            }
+        let facts = if left.is_true() { None } else { self.metrics.read(entry)? };
+        if let Some(facts) = &facts {
+            left = residual(&left, facts);
         }
         let is_cut = left.is_false() || entry.record_count() == Some(0);
         self.counters.files_cut_by_metrics += u64::from(is_cut);
+        for (Term { expr, columns }, counters) in terms {
+            let in_partition = residual(expr, &self.evaluator.partition_facts(value_at));
+            let in_file = facts.as_ref().map_or(in_partition.clone(), |facts| residual(&in_partition, facts));
+            if is_cut {
+                counters.files_cut_by_metrics += u64::from(in_file.is_false());
+            } else if in_file.is_true() || facts.as_ref().is_some_and(|it| residual(&in_file, &Ordinary(it)).is_true())
+            {
+                counters.files_matched += 1;
+            } else if facts.as_ref().is_some_and(|facts| columns.iter().all(|column| facts.has_bounds(column.id))) {
+                counters.files_with_bounds += 1;
+            }
+        }
         Ok((!is_cut).then_some(left))
     }
 
@@ -143,5 +148,14 @@ struct KeysOnly<'a> {
 impl Facts for KeysOnly<'_> {
     fn may(&self, column: &Column) -> Option<May<'_>> {
         self.key_ids.contains(&column.id).then(|| self.facts.may(column))?
+    }
+}
+
+/// A file's values apart from null and NaN, which no sort order would keep out of it.
+struct Ordinary<'a>(&'a FileFacts<'a>);
+
+impl Facts for Ordinary<'_> {
+    fn may(&self, column: &Column) -> Option<May<'_>> {
+        self.0.may(column).map(|may| May { null: false, nan: false, ..may })
     }
 }

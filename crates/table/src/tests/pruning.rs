@@ -215,9 +215,9 @@ fn each_level_and_each_term_counts_what_it_cuts() {
         [2, 1, 1]
     );
     let nothing = TermCounters::default();
-    let day = TermCounters { manifests_cut: 1, files_cut_by_partition: 1, ..nothing };
+    let day = TermCounters { manifests_cut: 1, files_cut_by_partition: 1, files_matched: 1, ..nothing };
     assert_eq!(
         counters.terms,
-        [day, TermCounters { files_cut_by_metrics: 1, files_with_bounds: 2, ..nothing }, nothing]
+        [day, TermCounters { files_cut_by_metrics: 1, files_with_bounds: 1, ..nothing }, nothing]
     );
 }
