@@ -6,6 +6,7 @@ import subprocess
 from datetime import datetime, timezone
 
 import icesift
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tables
@@ -35,6 +36,18 @@ def test_a_filter_may_start_with_a_minus(ids, orders):
     assert ids(orders.location(), "--where", "-id > -2") == [0, 1]
 
 
+def test_names_to_select_may_have_spaces_and_quotes(rows, tmp_path):
+    pq.write_table(pa.table({"a": [1], "b c": [2], "d, e": [3], ' "f"': [4], "g": [5]}), tmp_path / "rows.parquet")
+    found = rows("scan", tmp_path / "rows.parquet", "--select", 'a, b c ,"d, e", " ""f"""')
+    assert found == [{"a": 1, "b c": 2, "d, e": 3, ' "f"': 4}]
+
+
+def test_a_filter_is_read_from_a_file(ids, orders, tmp_path):
+    too_long_for_an_argument = ",\n".join(map(str, range(38, 50_000)))
+    (tmp_path / "filter.sql").write_text(f"id IN ({too_long_for_an_argument})\n", encoding="utf-8-sig")
+    assert ids(orders.location(), "--where", f"@{tmp_path}/filter.sql") == [38, 39]
+
+
 def test_a_limit_keeps_the_first_rows(rows, orders):
     assert rows("scan", orders.location(), "--limit", 13) == rows("scan", orders.location())[:13]
 
@@ -61,6 +74,15 @@ def test_time_travel(ids, orders):
         assert ids(orders.location(), flag, value) == list(range(20))
 
 
+def test_appended_rows_are_read_alone(command, ids, tmp_path):
+    table = tables.write_orders(tmp_path)
+    since = [table.location(), "--appended-since", table.snapshots()[0].snapshot_id]
+    assert ids(*since) == list(range(20, 40))
+    table.delete("id = 3")
+    assert "overwrite" in command("scan", *since, status=1)
+    assert ids(*since, "--skip-overwrites") == list(range(20, 40))
+
+
 def test_tuning_changes_no_answer(rows, orders):
     tuning = ["--threads", 1, "--memory-budget", "1KiB", "--residual-cache-size", 0, "--string-views"]
     assert rows("scan", orders.location(), *tuning) == rows("scan", orders.location())
@@ -79,6 +101,12 @@ def test_parquet_files_are_a_source(ids, tmp_path):
     assert ids(tmp_path / "1.parquet") == [1]
     assert ids(tmp_path / "0.parquet", tmp_path / "2.parquet") == [0, 2]
     assert ids(tmp_path / "*.parquet") == ids(tmp_path) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_plain_files_refuse_to_be_relocated(command, tmp_path, count):
+    pq.write_table(tables.order_rows([1]), tmp_path / "rows.parquet")
+    assert "relocate" in command("scan", *[tmp_path / "rows.parquet"] * count, "--relocate", "a=b", status=1)
 
 
 def test_plan_lists_files_with_residuals(rows, orders):
@@ -111,6 +139,12 @@ def test_reports_are_the_packages(command, orders):
         assert json.loads(command(*arguments, orders.location(), "--format", "json")) == report.to_dict()
 
 
+def test_the_page_is_the_notebooks(command, orders, tmp_path):
+    assert command("explain", orders.location(), "-w", "id > 25", "--html", tmp_path / "report.html") == ""
+    in_a_notebook = icesift.open(orders.location()).scan("id > 25").explain()._repr_html_()
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == in_a_notebook + "\n"
+
+
 def test_only_analyze_runs_the_scan(command, orders):
     arguments = ["explain", orders.location(), "--where", "1 / (id - 7) > 0"]
     assert "id" in command(*arguments)
@@ -127,11 +161,23 @@ def test_only_analyze_runs_the_scan(command, orders):
         (["--snapshot-id", "-5"], 1, "-5"),
         (["--as-of", "yesterday"], 2, "yesterday"),
         (["--param", "ids"], 2, "`=`"),
+        (["--where", "@no-such.sql"], 1, "no-such.sql"),
+        (["--where", "@/dev/zero"], 1, "256 MiB"),
+        (["--escape-formulas"], 1, "--format csv"),
+        (["--skip-overwrites"], 2, "--appended-since"),
         (["--format", "xml"], 2, "csv"),
     ],
 )
 def test_mistakes_are_named(command, orders, arguments, status, message):
     assert message in command("scan", orders.location(), *arguments, status=status)
+
+
+@pytest.mark.parametrize("flag", ["--storage-option", "--catalog-property"])
+@pytest.mark.parametrize("value", [["token:hunter2"], ["token", "hunter2"], ["token=hunter2\udcff"]])
+def test_a_usage_error_keeps_a_secret(command, orders, flag, value):
+    error = command("scan", orders.location(), flag, *value, status=2)
+    assert flag in error
+    assert "hunter2" not in error
 
 
 def test_a_missing_table_is_named_without_its_control_characters(command, tmp_path):

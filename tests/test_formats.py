@@ -4,9 +4,7 @@ import csv
 import io
 import json
 import os
-import signal
 import subprocess
-import time
 from decimal import Decimal
 
 import duckdb
@@ -90,6 +88,18 @@ def test_csv_is_exact(scan_of):
     assert scan_of(columns, "-f", "csv") == '"a,b",n\n,0\n"",1\n x ,2\n"""",3\n"\r",4\n=1+1,5\n'
 
 
+def test_formulas_are_escaped_on_request(scan_of):
+    risky = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "\N{FULLWIDTH EQUALS SIGN}1", '=A1&"a,b"']
+    header, *rows = csv.reader(io.StringIO(scan_of({"=name": risky}, "-f", "csv", "--escape-formulas")))
+    assert (header, rows) == (["'=name"], [[f"'{text}"] for text in risky])
+
+
+def test_escaping_formulas_keeps_numbers_and_nulls(scan_of):
+    columns = {"text": ["a;=1", "", None], "n": [-1, 2, None], "x": [-0.5, float("-inf"), None]}
+    expected = '"text","n","x"\n"a;=1",-1,-0.5\n"",2,"\'-inf"\n,,\n'
+    assert scan_of(columns, "-f", "csv", "--escape-formulas") == expected
+
+
 def test_nan_is_not_null(scan_of):
     columns = {"x": [float("nan"), None, -0.0]}
     assert scan_of(columns, "-f", "jsonl") == '{"x":"NaN"}\n{"x":null}\n{"x":-0.0}\n'
@@ -120,15 +130,6 @@ def test_the_format_flag_beats_the_extension(command, orders, tmp_path):
     assert path.read_text() == command("scan", orders.location(), "--format", "csv")
 
 
-def test_binary_formats_are_kept_off_a_terminal(executable, orders):
-    controller, terminal = os.openpty()
-    arguments = [executable, "scan", orders.location(), "--format", "parquet"]
-    with open(controller), open(terminal):
-        done = subprocess.run(arguments, stdout=terminal, stderr=subprocess.PIPE, check=False)
-    assert done.returncode == 1
-    assert b"terminal" in done.stderr
-
-
 def test_a_failed_scan_leaves_the_old_file(command, damaged, tmp_path):
     location, lost = damaged
     folder = tmp_path / "out"
@@ -136,15 +137,6 @@ def test_a_failed_scan_leaves_the_old_file(command, damaged, tmp_path):
     (folder / "rows.csv").write_text("old")
     assert lost in command("scan", location, "-o", folder / "rows.csv", status=1)
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"rows.csv": "old"}
-
-
-def test_ctrl_c_leaves_no_file(executable, endless, tmp_path):
-    files, _ = endless
-    with subprocess.Popen([executable, "scan", files, "-o", tmp_path / "rows.csv"]) as process:
-        while process.poll() is None and not any(path.stat().st_size for path in tmp_path.iterdir()):
-            time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
-    assert (process.returncode, list(tmp_path.iterdir())) == (130, [])
 
 
 def test_a_replaced_file_keeps_its_links_and_permissions(command, orders, tmp_path):
@@ -161,3 +153,11 @@ def test_a_named_pipe_is_written_to(executable, orders, tmp_path):
     with subprocess.Popen([executable, "scan", orders.location(), "-s", "id", "-w", "id = 1", "-o", pipe]):
         assert pipe.read_text() == "id\n1\n"
     assert pipe.is_fifo()
+
+
+@pytest.mark.parametrize(("path", "descriptor"), [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/3", 3)])
+def test_a_log_that_the_shell_opened_is_added_to(executable, orders, tmp_path, path, descriptor):
+    (tmp_path / "log").write_text("old\n")
+    arguments = [executable, "scan", orders.location(), "-s", "id", "-w", "id = 1", "-f", "csv", "-o", path]
+    subprocess.run(["sh", "-c", f'"$@" {descriptor}>> log', "sh", *arguments], cwd=tmp_path, check=True)
+    assert (tmp_path / "log").read_text() == "old\nid\n1\n"

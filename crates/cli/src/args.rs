@@ -1,9 +1,14 @@
 //! The subcommands and their help.
 
-use clap::{Parser, ValueEnum};
+use std::path::PathBuf;
 
+use clap::{Parser, ValueEnum};
+use clap_complete::Shell;
+
+use crate::catalog::CatalogArgs;
 use crate::output::OutputArgs;
-use crate::source::{ScanArgs, TableArgs};
+use crate::scan::ScanArgs;
+use crate::source::TableArgs;
 
 /// Read the rows of an Apache Iceberg table that match a filter.
 #[derive(Parser)]
@@ -20,7 +25,8 @@ pub enum Command {
     #[command(after_help = r#"Examples:
   icesift scan examples/trips --where "route.origin = 'Airport'" --select id,fare --limit 5
   icesift scan examples/trips --where "id IN :ids" --param ids=1001 --param ids=4002 --format jsonl
-  icesift scan examples/trips --ref first-load -o first-load.parquet"#)]
+  icesift scan examples/trips --ref first-load -o first-load.parquet
+  icesift scan examples/trips --select "vendor, fare" --escape-formulas -o fares.csv"#)]
     Scan {
         #[command(flatten)]
         scan: ScanArgs,
@@ -49,7 +55,8 @@ pub enum Command {
     /// Show what a scan skips, and why
     #[command(after_help = r#"Examples:
   icesift explain examples/trips --where "day >= '2024-01-03' AND fare > 25"
-  icesift explain examples/trips --where "vendor LIKE '%Cab'" --analyze --format json"#)]
+  icesift explain examples/trips --where "vendor LIKE '%Cab'" --analyze --format json
+  icesift explain examples/trips --where "fare > 5" --html report.html"#)]
     Explain {
         #[command(flatten)]
         scan: ScanArgs,
@@ -59,9 +66,12 @@ pub enum Command {
         /// How to write the report
         #[arg(short, long, value_enum, default_value_t)]
         format: ReportFormat,
+        /// Write the report to this file instead, as a web page
+        #[arg(long, value_name = "FILE", conflicts_with = "format")]
+        html: Option<PathBuf>,
     },
 
-    /// Show a table's schema, partitioning and snapshots
+    /// Show a table's schema, partitions and snapshots
     #[command(after_help = "Examples:
   icesift describe examples/trips --format json")]
     Describe {
@@ -71,6 +81,23 @@ pub enum Command {
         #[arg(short, long, value_enum, default_value_t)]
         format: ReportFormat,
     },
+
+    /// List a catalog's tables
+    #[command(after_help = "Examples, for a catalog named prod:
+  icesift tables --catalog prod db
+  icesift scan --catalog prod db.events --limit 5")]
+    Tables {
+        /// List only this namespace, and those nested in it
+        namespace: Option<String>,
+        #[command(flatten)]
+        catalog: CatalogArgs,
+    },
+
+    /// Write a script that makes a shell complete subcommands and flags
+    #[command(after_help = "Examples:
+  source <(icesift completions bash)
+  icesift completions fish > icesift.fish")]
+    Completions { shell: Shell },
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -5,14 +5,20 @@ use std::sync::Arc;
 use arrow::array::{
     ArrayRef, Int32Array, ListBuilder, MapBuilder, RecordBatch, StringArray, StringBuilder, UInt64Array,
 };
+use arrow::datatypes::SchemaRef;
 use icesift::FileTask;
 
 use crate::Result;
-use crate::output::Cells;
+use crate::output::{Batches, Cells};
 
-pub const PER_BATCH: usize = 1024;
+const PER_BATCH: usize = 1024;
 
-pub fn to_batch(tasks: &[FileTask]) -> Result<RecordBatch> {
+pub fn to_batches(tasks: Vec<FileTask>) -> Result<(SchemaRef, impl Batches)> {
+    let starts = (0..tasks.len()).step_by(PER_BATCH);
+    Ok((to_batch(&[])?.schema(), starts.map(move |start| to_batch(&tasks[start..tasks.len().min(start + PER_BATCH)]))))
+}
+
+fn to_batch(tasks: &[FileTask]) -> Result<RecordBatch> {
     let residuals = tasks.iter().map(|task| task.residual().to_string());
     let columns: [(_, ArrayRef); _] = [
         ("path", Arc::new(StringArray::from_iter_values(tasks.iter().map(FileTask::path)))),

@@ -79,6 +79,16 @@ impl<'a> Cells<'a> {
         Ok(Some(buffer))
     }
 
+    /// Whether `text`, one of these values, is a string rather than a number, a boolean or a nested value.
+    pub fn is_string(&self, text: &str) -> bool {
+        match self.shape {
+            Shape::Quoted(_) | Shape::Uuid(_) => true,
+            // Neither JSON nor a spreadsheet has a number for NaN, inf or -inf.
+            Shape::Float(_) => !text.ends_with(|last: char| last.is_ascii_digit()),
+            _ => false,
+        }
+    }
+
     fn is_null(&self, row: usize) -> bool {
         self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
     }
@@ -108,13 +118,7 @@ impl<'a> Cells<'a> {
         }
         let start = out.len();
         self.push_text(row, out)?;
-        let is_string = match self.shape {
-            Shape::Quoted(_) | Shape::Uuid(_) => true,
-            // JSON has no number for NaN, inf or -inf.
-            Shape::Float(_) => !out.ends_with(|last: char| last.is_ascii_digit()),
-            _ => false,
-        };
-        if is_string {
+        if self.is_string(&out[start..]) {
             out.replace_range(start.., &serde_json::to_string(&out[start..])?);
         }
         Ok(())

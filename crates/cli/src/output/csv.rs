@@ -7,9 +7,12 @@ use arrow::datatypes::Schema;
 use super::{Batches, Cells};
 use crate::Result;
 
-pub fn write(out: &mut impl Write, schema: &Schema, batches: impl Batches) -> Result<()> {
+/// A spreadsheet may run a cell that starts with one of these. In some languages it takes the wide forms too.
+const FORMULA_STARTS: [char; 11] = ['=', '+', '-', '@', '\t', '\r', '\n', '＝', '＋', '－', '＠'];
+
+pub fn write(out: &mut impl Write, schema: &Schema, batches: impl Batches, escape_formulas: bool) -> Result<()> {
     for (position, field) in schema.fields().iter().enumerate() {
-        write_field(out, position, Some(field.name()))?;
+        write_field(out, position, Some(field.name()), escape_formulas)?;
     }
     out.write_all(b"\n")?;
 
@@ -19,7 +22,8 @@ pub fn write(out: &mut impl Write, schema: &Schema, batches: impl Batches) -> Re
         let columns = Cells::of_batch(&batch)?;
         for row in 0..batch.num_rows() {
             for (position, cells) in columns.iter().enumerate() {
-                write_field(out, position, cells.text(row, &mut buffer)?)?;
+                let text = cells.text(row, &mut buffer)?;
+                write_field(out, position, text, escape_formulas && text.is_some_and(|text| cells.is_string(text)))?;
             }
             out.write_all(b"\n")?;
         }
@@ -27,12 +31,17 @@ pub fn write(out: &mut impl Write, schema: &Schema, batches: impl Batches) -> Re
     Ok(())
 }
 
-fn write_field(out: &mut impl Write, position: usize, text: Option<&str>) -> io::Result<()> {
+fn write_field(out: &mut impl Write, position: usize, text: Option<&str>, as_inert_text: bool) -> io::Result<()> {
     if position > 0 {
         out.write_all(b",")?;
     }
     match text {
         None => Ok(()),
+        // Always in quotes, since some spreadsheets also split cells at semicolons and tabs.
+        Some(text) if as_inert_text => {
+            let mark = if text.trim_start_matches(' ').starts_with(FORMULA_STARTS) { "'" } else { "" };
+            write!(out, "\"{mark}{}\"", text.replace('"', "\"\""))
+        }
         Some(text) if text.is_empty() || text.contains([',', '"', '\n', '\r']) => {
             write!(out, "\"{}\"", text.replace('"', "\"\""))
         }

@@ -4,11 +4,11 @@ mod binary;
 mod cells;
 mod csv;
 mod file;
+mod indicator;
 mod jsonl;
-mod stdout;
+mod sink;
 mod table;
 
-use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use arrow::array::RecordBatch;
@@ -16,11 +16,9 @@ use arrow::datatypes::SchemaRef;
 use clap::{Args, ValueEnum};
 
 pub use self::cells::Cells;
-pub use self::stdout::Stdout;
+pub use self::sink::Sink;
 pub use self::table::printable;
 use crate::Result;
-
-const BUFFER_BYTES: usize = 64 << 10;
 
 pub trait Batches: Iterator<Item = Result<RecordBatch>> {}
 
@@ -34,23 +32,40 @@ pub struct OutputArgs {
     /// Write to this file, which appears only once it is complete
     #[arg(short, long, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
+    /// In CSV, put a ' before text that a spreadsheet would run as a formula
+    #[arg(long, help_heading = "Output")]
+    escape_formulas: bool,
 }
 
 impl OutputArgs {
-    pub fn write(self, schema: SchemaRef, batches: impl Batches) -> Result<()> {
-        if let Some(path) = &self.output {
-            let format = self.format.map_or_else(|| Format::of_file(path), Ok)?;
-            return file::replace(path, |file| format.write(file, schema, batches));
+    /// Calls `rows` once the output is known to be writable, and writes what it gives.
+    pub fn write<B: Batches>(self, rows: impl FnOnce(&Sink) -> Result<(SchemaRef, B)>) -> Result<()> {
+        let format = match (self.format, &self.output) {
+            (Some(format), _) => format,
+            (None, Some(path)) => Format::of_file(path)?,
+            (None, None) => Format::Table,
+        };
+        if self.escape_formulas && format != Format::Csv {
+            return Err("--escape-formulas is for CSV; give --format csv".into());
         }
-        let format = self.format.unwrap_or(Format::Table);
-        if format.is_binary() && io::stdout().is_terminal() {
-            return Err("this format is not for a terminal; name a file with -o, or use a pipe".into());
-        }
-        format.write(Stdout, schema, batches)
+        Sink::fill(self.output.as_deref(), |out| {
+            if format.is_binary() && out.is_terminal() {
+                return Err("this format is not for a terminal; name a file with -o, or use a pipe".into());
+            }
+            let (schema, batches) = rows(out)?;
+            match format {
+                Format::Table => table::write(out, &schema, batches),
+                Format::Csv => csv::write(out, &schema, batches, self.escape_formulas),
+                Format::Jsonl => jsonl::write(out, batches),
+                Format::Parquet => binary::write_parquet(out, schema, batches),
+                Format::Arrow => binary::write_arrow_file(out, &schema, batches),
+                Format::ArrowStream => binary::write_arrow_stream(out, &schema, batches),
+            }
+        })
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Table,
     Csv,
@@ -78,18 +93,5 @@ impl Format {
 
     fn is_binary(self) -> bool {
         matches!(self, Self::Parquet | Self::Arrow | Self::ArrowStream)
-    }
-
-    fn write(self, out: impl Write + Send, schema: SchemaRef, batches: impl Batches) -> Result<()> {
-        let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
-        match self {
-            Self::Table => table::write(&mut out, &schema, batches),
-            Self::Csv => csv::write(&mut out, &schema, batches),
-            Self::Jsonl => jsonl::write(&mut out, batches),
-            Self::Parquet => binary::write_parquet(&mut out, schema, batches),
-            Self::Arrow => binary::write_arrow_file(&mut out, &schema, batches),
-            Self::ArrowStream => binary::write_arrow_stream(&mut out, &schema, batches),
-        }?;
-        Ok(out.flush()?)
     }
 }

@@ -1,0 +1,117 @@
+//! The flags that say which rows and columns to read, and the scan that they stand for.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use bytesize::ByteSize;
+use clap::Args;
+use icesift::{Param, Scan, ScanBuilder};
+
+use crate::Result;
+use crate::source::TableArgs;
+use crate::values::{self, Pair};
+
+#[derive(Args)]
+pub struct ScanArgs {
+    /// Keep the rows for which this SQL condition is true; @FILE reads it from a file
+    #[arg(short = 'w', long = "where", value_name = "FILTER", default_value = "true", allow_hyphen_values = true)]
+    filter: String,
+    /// The columns to keep, separated by commas: a name, a path such as a.b, _file, _pos, or *
+    #[arg(short, long, value_name = "COLUMNS", default_value = "*")]
+    select: Vec<String>,
+    /// The value of :NAME in the filter; repeat a name to make a list for IN
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = Pair)]
+    param: Vec<(String, String)>,
+    /// Stop after this many rows
+    #[arg(short = 'n', long, value_name = "ROWS")]
+    limit: Option<u64>,
+    /// Match column names in any case
+    #[arg(long)]
+    ignore_case: bool,
+
+    /// Read this snapshot
+    #[arg(long, value_name = "ID", allow_negative_numbers = true, help_heading = "Time travel")]
+    snapshot_id: Option<i64>,
+    /// Read this branch or tag
+    #[arg(long = "ref", value_name = "NAME", help_heading = "Time travel")]
+    reference: Option<String>,
+    /// Read the table as it was at this ISO date or time, in UTC unless it has an offset
+    #[arg(long, value_name = "TIME", value_parser = icesift::parse_instant, help_heading = "Time travel")]
+    as_of: Option<SystemTime>,
+    /// Read only the rows that were appended after this snapshot
+    #[arg(long, value_name = "ID", allow_negative_numbers = true, help_heading = "Time travel")]
+    appended_since: Option<i64>,
+    /// With --appended-since, pass over overwrites and deletes rather than refuse them
+    #[arg(long, requires = "appended_since", help_heading = "Time travel")]
+    skip_overwrites: bool,
+
+    /// How many threads to use; by default, one for each core
+    #[arg(long, value_name = "COUNT", help_heading = "Tuning")]
+    threads: Option<usize>,
+    /// About the most to decode ahead of the output, such as 64MiB
+    #[arg(long, value_name = "SIZE", help_heading = "Tuning")]
+    memory_budget: Option<ByteSize>,
+    /// How many partitions' residuals the planner remembers; 0 for none
+    #[arg(long, value_name = "ENTRIES", help_heading = "Tuning")]
+    residual_cache_size: Option<usize>,
+    /// Give strings Arrow's view type
+    #[arg(long, help_heading = "Tuning")]
+    string_views: bool,
+
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+impl ScanArgs {
+    pub fn build(self) -> Result<Scan> {
+        Ok(self.builder()?.build()?)
+    }
+
+    pub fn builder(self) -> Result<ScanBuilder> {
+        let filter = values::filter(&self.filter)?;
+        let table = self.table.open()?;
+        let mut scan = table
+            .scan()
+            .filter(filter)
+            .select(self.select.iter().flat_map(|list| values::names(list, ',')))
+            .case_sensitive(!self.ignore_case)
+            .string_views(self.string_views);
+        for (name, values) in group(self.param) {
+            let value = if let [one] = values.as_slice() { Param::from(one.as_str()) } else { Param::from(values) };
+            scan = scan.param(name, value);
+        }
+        if let Some(rows) = self.limit {
+            scan = scan.limit(rows);
+        }
+        if let Some(id) = self.snapshot_id {
+            scan = scan.snapshot_id(id);
+        }
+        if let Some(name) = &self.reference {
+            scan = scan.reference(name);
+        }
+        if let Some(instant) = self.as_of {
+            scan = scan.as_of(instant);
+        }
+        if let Some(id) = self.appended_since {
+            scan = scan.appended_since(id).skip_overwrites(self.skip_overwrites);
+        }
+        if let Some(count) = self.threads {
+            scan = scan.threads(count);
+        }
+        if let Some(size) = self.memory_budget {
+            scan = scan.memory_budget(size.as_u64().try_into().unwrap_or(usize::MAX));
+        }
+        if let Some(entries) = self.residual_cache_size {
+            scan = scan.residual_cache_size(entries);
+        }
+        Ok(scan)
+    }
+}
+
+fn group(pairs: Vec<(String, String)>) -> BTreeMap<String, Vec<String>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (key, value) in pairs {
+        groups.entry(key).or_default().push(value);
+    }
+    groups
+}

@@ -1,0 +1,69 @@
+//! The syntax of flags' values.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
+
+use clap::builder::TypedValueParser;
+use clap::error::ErrorKind;
+use clap::{Arg, Command};
+
+use crate::Result;
+
+const MAX_FILTER_MIB: u64 = 256;
+
+/// Parses `NAME=VALUE`. Unlike clap's own parsers it never echoes a bad value, which may hold a secret.
+#[derive(Clone)]
+pub struct Pair;
+
+impl TypedValueParser for Pair {
+    type Value = (String, String);
+
+    fn parse_ref(&self, command: &Command, flag: Option<&Arg>, text: &OsStr) -> clap::error::Result<Self::Value> {
+        let refuse = |problem| {
+            let flag = flag.map(Arg::to_string).unwrap_or_default();
+            command.clone().error(ErrorKind::ValueValidation, format!("invalid value for '{flag}': {problem}"))
+        };
+        let text = text.to_str().ok_or_else(|| refuse("it is not UTF-8"))?;
+        let (name, value) = text.split_once('=').ok_or_else(|| refuse("it has no `=`"))?;
+        Ok((name.into(), value.into()))
+    }
+}
+
+/// The filter itself, or for `@path` the text of that file.
+pub fn filter(argument: &str) -> Result<String> {
+    let Some(path) = argument.strip_prefix('@') else { return Ok(argument.into()) };
+    let failed = |problem: &dyn std::fmt::Display| format!("can't read the filter in {path}: {problem}");
+    let (mut bytes, max_bytes) = (Vec::new(), MAX_FILTER_MIB << 20);
+    File::open(path)
+        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
+        .map_err(|error| failed(&error))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(failed(&format_args!("it is larger than {MAX_FILTER_MIB} MiB")).into());
+    }
+    let text = str::from_utf8(&bytes).map_err(|error| failed(&error))?;
+    // Some editors start a file with a byte order mark.
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+/// The names in a list such as `a, b.c, "d, e"`. Quotes keep a name's separators and outer spaces.
+pub fn names(list: &str, separator: char) -> impl Iterator<Item = String> {
+    let mut is_quoted = false;
+    let is_separator = move |character| {
+        is_quoted ^= character == '"';
+        character == separator && !is_quoted
+    };
+    list.split(is_separator).map(str::trim).map(|name| {
+        let quoted = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        quoted.map_or_else(|| name.into(), |inner| inner.replace("\"\"", "\""))
+    })
+}
+
+/// The list that [`names`] reads these from.
+pub fn joined(names: &[String], separator: char) -> String {
+    let spelled = |name: &String| {
+        let is_plain = name.trim() == name && !name.contains([separator, '"']);
+        if is_plain { name.clone() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+    };
+    names.iter().map(spelled).collect::<Vec<_>>().join(&separator.to_string())
+}
