@@ -1,0 +1,45 @@
+"""The command, with a store and a REST catalog."""
+
+import pytest
+from reading.builder import columns
+
+from .catalogs import AWKWARD_NAMES, is_config, json_reply, query
+from .lake import Lake
+
+
+def flags(flag, pairs):
+    return [f"{flag}={name}={value}" for name, value in pairs.items()]
+
+
+def test_a_store_is_reached_through_its_options(command, s3, tmp_path):
+    lake = Lake(s3, s3, tmp_path)
+    table = lake.create(columns(id="int"))
+    local = table.data(id=[2])
+    table.commit(table.data(id=[1]), local | {"file_path": str(table.local(local["file_path"]))})
+    scan = ["scan", lake.publish(table), *flags("--storage-option", lake.options), "--format", "csv"]
+    assert command(*scan, "--where", "id = 1") == "id\n1\n"
+    assert "local" in command(*scan, status=1)
+    assert command(*scan, "--allow-local-files") == "id\n1\n2\n"
+
+
+def test_a_rest_catalog_is_listed_and_read(command, gateway):
+    catalog = flags("--catalog-property", gateway.options)
+    assert command("tables", "db", *catalog) == "db.events\ndb.inner.nested\ndb.other\n"
+    assert command("count", "db.events", "--where", "id > 1", *catalog) == "2\n"
+    awkward = command("tables", "odd", *catalog).splitlines()
+    headers = {command("scan", name, "--format", "csv", *catalog) for name in awkward}
+    assert headers == {f"c{number}\n" for number in range(len(AWKWARD_NAMES))}
+
+
+@pytest.mark.parametrize(
+    ("inside", "status", "expected"),
+    [(lambda parent: ["a"], 0, "a.t\n"), (lambda parent: ["a"] * (parent.count("a") + 1), 1, "100 deep")],
+    ids=["ignores the parent", "nests without end"],
+)
+def test_a_listing_ends_whatever_the_server_says(command, gateway, inside, status, expected):
+    def answer(request):
+        namespaces = [inside(query(request).get("parent", ""))]
+        return json_reply(200, {"namespaces": namespaces, "identifiers": [{"namespace": ["a"], "name": "t"}]})
+
+    gateway.fault = lambda request: None if is_config(request) else answer(request)
+    assert expected in command("tables", *flags("--catalog-property", gateway.options), status=status)
