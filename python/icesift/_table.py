@@ -160,7 +160,9 @@ def open(
         return Table(options.open(_arguments.path(cast(StrPath, source))))
     from .pyiceberg import _describe
 
-    return _open_metadata(*_describe(source), options)
+    described, catalog = _describe(source), cast(Any, source).catalog
+    is_local = type(catalog).__name__ == "NoopCatalog" or catalog.properties.get("uri", "").startswith("sqlite:")
+    return _open_metadata(*described, options, is_from_server=not is_local)
 
 
 def open_files(paths: StrPath | Iterable[StrPath], *, storage_options: Mapping[str, object] | None = None) -> Table:
@@ -170,10 +172,16 @@ def open_files(paths: StrPath | Iterable[StrPath], *, storage_options: Mapping[s
 
 
 def _open_metadata(
-    location: str, metadata_json: str, properties: Mapping[str, object], options: _native.Options | None = None
+    location: str,
+    metadata_json: str,
+    properties: Mapping[str, object],
+    options: _native.Options | None = None,
+    is_from_server: bool = False,
 ) -> Table:
     options = options or _arguments.open_options()
-    return Table(options.open_metadata(location, metadata_json, _arguments.properties("properties", properties)))
+    return Table(
+        options.open_metadata(location, metadata_json, _arguments.properties("properties", properties), is_from_server)
+    )
 
 
 def _is_from_pyiceberg(value: object) -> bool:

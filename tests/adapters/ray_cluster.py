@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import icesift
@@ -26,6 +27,9 @@ def observe(folder, scratch):
     def die_once(batch):
         """Ray runs this in the reading task, which by the fatal row has sent some blocks and not others."""
         (scratch / f"node-{ray.get_runtime_context().get_node_id()}").touch()
+        # Keeps this node busy, so that the next task goes to the other one however slowly that starts.
+        while len([*scratch.glob("node-*")]) < 2:
+            time.sleep(0.1)
         if 15_000 in batch["id"] and not (scratch / "killed").exists():
             (scratch / "killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)

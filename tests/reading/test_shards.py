@@ -87,14 +87,16 @@ def test_a_pickled_scan_keeps_its_snapshot_and_its_arguments(create):
     assert pickle.loads(pickled).to_arrow().to_pydict() == {"id": [2, 3]}
 
 
-def test_plain_files_are_pickled_as_they_were_listed(tmp_path):
+def test_plain_files_are_pickled_as_they_were_listed(tmp_path, monkeypatch):
     def write(day):
         (tmp_path / f"day={day}").mkdir()
         pq.write_table(pa.table({"id": range(10 * day, 10 * day + 10)}), tmp_path / f"day={day}/a.parquet", 2)
 
     for day in range(3):
         write(day)
-    scan = icesift.open_files(tmp_path).scan("day > 0")
+    monkeypatch.chdir(tmp_path)
+    scan = icesift.open_files(".").scan("day > 0")
+    monkeypatch.chdir(tmp_path.parent)
     shards = [pickle.dumps(scan.shard(index, 3)) for index in range(3)]
     write(3)
     assert [id for shard in shards for id in ids(pickle.loads(shard))] == [*range(10, 30)]

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from .lake import Lake
+from .proxy import Proxy
 from .servers import Postgres, RestCatalog, S3Server
 
 pytest.register_assert_rewrite("remote.catalogs")
@@ -84,3 +86,9 @@ def filled_rest(rest, _isolated_fixtures):
 def gateway(filled_rest):
     with catalogs.Gateway(filled_rest) as proxy:
         yield proxy
+
+
+@pytest.fixture
+def lake(s3, tmp_path):
+    with Proxy(s3.endpoint) as proxy:
+        yield Lake(s3, proxy, tmp_path)

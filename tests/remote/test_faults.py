@@ -7,6 +7,7 @@ from collections import Counter
 
 import icesift
 import pytest
+from reading.builder import columns
 from reading.checks import fails, rows
 
 from .proxy import Reply, Reset, Rewrite, Stall
@@ -44,13 +45,15 @@ def test_long_ranges_that_break_off_give_the_same_rows(lake, fault):
 
 @pytest.mark.parametrize("fault", FAULTS, ids=repr)
 def test_a_lasting_fault_fails_by_name_within_the_bound(lake, fault):
-    table = lake.open(lake.small_table(), IMPATIENT | {"max_retries": 2})
+    built = lake.create(columns(id="int"))
+    built.commit(built.data(id=[0]), built.data(id=[1]))
+    table = lake.open(built, {"max_retries": 2} | ({"s3.request-timeout": 2} if isinstance(fault, Stall) else {}))
     lake.proxy.fault = lambda request: fault if "file-1" in request.path else None
     with fails("io", f"{lake.url}/t/data/file-1.parquet", "after 3 requests"):
         table.scan().to_arrow()
     assert sum("file-1" in request.path for request in lake.proxy.requests) == 3
     lake.proxy.fault = lambda request: None
-    assert rows(table, select="id") == [2, 3, 5]
+    assert rows(table) == [0, 1]
 
 
 def test_an_object_that_is_replaced_in_mid_scan_is_not_mixed_with_its_successor(lake):
@@ -59,6 +62,8 @@ def test_an_object_that_is_replaced_in_mid_scan_is_not_mixed_with_its_successor(
     lake.proxy.fault = lambda request: retag if request.headers.get("Range", "bytes=-")[6] != "-" else None
     with fails("io", "file-0.parquet", "replaced"):
         table.scan().to_arrow()
+    lake.proxy.fault = lambda request: retag
+    assert table.scan().to_arrow().num_rows == 1000
 
 
 def test_an_expired_token_is_reported_without_any_secret(lake):

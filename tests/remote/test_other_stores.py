@@ -50,7 +50,7 @@ def test_a_table_copied_to_a_web_server(server, tmp_path, recorded):
     write(tmp_path, "hdfs://cluster/t", **recorded)
     table = icesift.open(f"{server.endpoint}/lake/t/metadata/v1.metadata.json")
     assert table.scan().to_arrow()["id"].to_pylist() == [1, 2]
-    assert sum("parquet" in request.path for request in server.requests) == (3 if recorded else 1)
+    assert sum("parquet" in request.path for request in server.requests) == (2 if recorded else 1)
 
 
 def test_a_web_server_has_no_folders(server):

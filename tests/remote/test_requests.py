@@ -18,6 +18,16 @@ def test_each_small_file_takes_one_request(lake):
     assert lake.take_requests() == [*SMALL_FILES, *MANIFESTS, "vectors-9.puffin range"]
 
 
+def test_a_small_file_takes_one_request_every_time(lake):
+    built = lake.create(columns(id="long"))
+    built.commit(built.data(id=[*range(1000)], parquet={"row_group_size": 100}))
+    scan = lake.open(built).scan()
+    scan.to_arrow()
+    lake.take_requests()
+    scan.to_arrow()
+    assert lake.take_requests() == ["file-0.parquet tail"]
+
+
 def test_a_second_scan_asks_for_no_manifest_and_no_footer(lake):
     table = lake.open(lake.large_table())
     nothing = table.scan("id < 10 AND k > 5000 OR id > 2000 AND id < 2999 AND k < 0 OR id < 10 AND _pos > 3000")

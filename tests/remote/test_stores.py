@@ -3,10 +3,12 @@
 import multiprocessing
 import pickle
 
+import boto3
 import icesift
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyiceberg.catalog.sql import SqlCatalog
 from reading.builder import columns
 from reading.checks import fails, rows
 
@@ -79,6 +81,7 @@ def test_options_go_by_either_name_and_over_the_environment(lake, monkeypatch):
         ({"acess_key_id": "x"}, "invalid_argument", "acess_key_id"),
         ({"s3.request-timeout": "soon"}, "invalid_argument", "s3.request-timeout"),
         ({"s3.session-token": "read-with-its-newline\n"}, "invalid_argument", "session token"),
+        ({"aws_default_region": "us-east-1\n"}, "invalid_argument", "default region"),
         ({"s3.endpoint": "http://a b"}, "invalid_argument", "endpoint"),
         ({"s3.secret-access-key": "another-secret"}, "permission_denied", "SignatureDoesNotMatch"),
         ({"s3.access-key-id": None, "s3.secret-access-key": None}, "permission_denied", "no credentials"),
@@ -165,8 +168,39 @@ def test_a_forked_child_scans_through_its_parents_handle(lake):
     answers = fork.SimpleQueue()
     child = fork.Process(target=lambda: answers.put(ids(table)))
     child.start()
-    child.join()
-    assert (child.exitcode, answers.get(), ids(table)) == (0, LIVE, LIVE)
+    child.join(120)
+    child.kill()
+    assert child.exitcode == 0
+    assert answers.get() == ids(table) == LIVE
+
+
+def test_a_signed_url(lake):
+    lake.publish(lake.large_table(groups=1))
+    keys = {name.replace("-", "_"): lake.options[f"s3.{name}"] for name in ("access-key-id", "secret-access-key")}
+    client = boto3.client(
+        "s3", "us-east-1", endpoint_url=lake.proxy.endpoint, **{f"aws_{k}": v for k, v in keys.items()}
+    )
+    url = client.generate_presigned_url("get_object", {"Bucket": lake.bucket, "Key": "t/data/file-0.parquet"})
+    assert rows(icesift.open_files(url), "id < 2", "id") == [0, 1]
+
+
+@pytest.mark.parametrize("secret", ["topsecret", "top/secret"])
+def test_a_key_in_a_url_is_refused_and_not_repeated(lake, secret):
+    with pytest.raises(icesift.Error, match=f"^s3a://{lake.bucket}/t.*can't hold a password") as raised:
+        lake.open(f"s3a://name:{secret}@{lake.bucket}/t")
+    assert "secret" not in str(raised.value)
+
+
+def test_a_table_that_pyiceberg_got_from_a_server_reads_local_files_only_if_allowed(postgres, tmp_path):
+    catalog = SqlCatalog(
+        "test", uri=postgres.create_database("trust").replace("://", "+psycopg2://"), warehouse=str(tmp_path)
+    )
+    catalog.create_namespace("db")
+    table = catalog.create_table("db.t", pa.schema({"id": pa.int64()}))
+    table.append(pa.table({"id": [1]}))
+    with fails("permission_denied", "allow_local_files"):
+        ids(icesift.open(table))
+    assert ids(icesift.open(table, allow_local_files=True)) == [1]
 
 
 @pytest.fixture

@@ -52,14 +52,17 @@ impl Batches {
         self.map(|batch| Ok(batch?.num_rows() as u64)).sum()
     }
 
+    fn stop(&mut self) {
+        // In a forked child, dropping it would take a lock that one of the parent's threads may have held.
+        mem::forget(self.pipeline.take().filter(|(_, owner)| *owner != process::id()));
+    }
+
     fn pull(&mut self) -> Result<Option<RecordBatch>> {
         let (pipeline, owner) = match &mut self.pipeline {
             Some(started) => started,
             None => self.pipeline.insert((read::start(&self.run, self.read_ahead_bytes)?, process::id())),
         };
         if *owner != process::id() {
-            // Dropping it takes a lock, which one of the parent's threads may have held.
-            mem::forget(self.pipeline.take());
             bail!(InvalidArgument, "the stream began before this process was forked; start the scan again");
         }
         let Some(batch) = pipeline.next().transpose()? else { return Ok(None) };
@@ -77,9 +80,15 @@ impl Iterator for Batches {
             _ => 0,
         };
         if self.rows_left == 0 {
-            self.pipeline = None;
+            self.stop();
         }
         item
+    }
+}
+
+impl Drop for Batches {
+    fn drop(&mut self) {
+        self.stop();
     }
 }
 

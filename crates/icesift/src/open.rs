@@ -29,8 +29,10 @@ pub struct OpenOptions {
 }
 
 /// The caller's say in how a table's files are reached.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Reach {
+    /// The working directory, which another process may not share.
+    directory: String,
     pub relocations: Vec<(String, String)>,
     storage_options: Properties,
     allows_local_files: bool,
@@ -91,17 +93,35 @@ impl OpenOptions {
 
     /// Opens a table that another library has loaded: its metadata, where that is from, and its properties.
     #[doc(hidden)]
-    pub fn open_metadata(&self, location: &str, metadata: Vec<u8>, properties: Properties) -> Result<Table> {
-        let issued = Issued { properties, ..Issued::default() };
+    pub fn open_metadata(
+        &self,
+        location: &str,
+        metadata: Vec<u8>,
+        properties: Properties,
+        is_from_server: bool,
+    ) -> Result<Table> {
+        let issued = Issued { properties, is_from_server, ..Issued::default() };
         let recipe = Recipe { name: Name::Unknown, reach: self.reach.clone(), issued };
         let storage = recipe.storage(None)?;
         recipe.assemble(&storage, location.into(), metadata.into())
     }
 }
 
+impl Default for Reach {
+    fn default() -> Self {
+        Self {
+            directory: icesift_storage::absolute_local_path(".").unwrap_or_default(),
+            relocations: Vec::new(),
+            storage_options: Properties::new(),
+            allows_local_files: false,
+            metadata_cache_size: None,
+        }
+    }
+}
+
 impl Reach {
     pub fn storage(&self, access: Access) -> Result<Storage> {
-        Storage::new(Access { options: self.storage_options.clone(), ..access })
+        Ok(Storage::new(Access { options: self.storage_options.clone(), ..access })?.within(&self.directory))
     }
 
     /// The storage for a table's own files. `is_from_afar` if someone else's machine said which those are.

@@ -45,8 +45,10 @@ impl Options {
         location: &str,
         json: String,
         properties: Vec<(String, String)>,
+        is_from_server: bool,
     ) -> PyResult<Table> {
-        released(py, || self.0.open_metadata(location, json.into(), properties.into_iter().collect())).map(Table)
+        released(py, || self.0.open_metadata(location, json.into(), properties.into_iter().collect(), is_from_server))
+            .map(Table)
     }
 }
 

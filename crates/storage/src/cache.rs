@@ -38,7 +38,6 @@ impl Cache {
     }
 
     pub fn put(&self, object: &Object, part: Part, fetched: Fetched) {
-        let weight = |fetched: &Fetched| ENTRY_BYTES + fetched.bytes.len();
         if weight(&fetched) > self.capacity {
             return;
         }
@@ -52,9 +51,18 @@ impl Cache {
         }
     }
 
+    pub fn remove(&self, object: &Object, part: Part) {
+        let entries = &mut *self.lock();
+        entries.bytes -= entries.by_use.pop(&(object.path().into(), part)).as_ref().map_or(0, weight);
+    }
+
     fn lock(&self) -> MutexGuard<'_, Entries> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn weight(fetched: &Fetched) -> usize {
+    ENTRY_BYTES + fetched.bytes.len()
 }
 
 impl Default for Entries {

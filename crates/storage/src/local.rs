@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
+use std::path::Path;
 
 use icesift_error::{Result, bail, ensure};
 
@@ -12,7 +13,7 @@ pub(crate) struct LocalFile {
 }
 
 impl LocalFile {
-    pub fn open(path: &str) -> Result<Self> {
+    pub fn open(path: &Path) -> Result<Self> {
         // Opening a named pipe would block, so look first.
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file(), Io, "not a regular file");
@@ -52,7 +53,7 @@ fn append_from(file: &File, offset: u64, buffer: &mut Vec<u8>) -> io::Result<usi
     read
 }
 
-pub(crate) fn list(folder: &str) -> Result<Option<Vec<String>>> {
+pub(crate) fn list(folder: &Path) -> Result<Option<Vec<String>>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
         entries => entries?,

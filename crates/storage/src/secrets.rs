@@ -51,14 +51,24 @@ pub fn names_a_secret(name: &str) -> bool {
     SECRET_WORDS.iter().any(|word| name.to_ascii_lowercase().contains(word))
 }
 
-/// A path to show: an HTTP URL loses its user, its password and its query, which may hold a signature.
+/// A path to show. A URL loses any `user:password@`, and one of HTTP its query, which may hold a signature.
 pub fn without_secrets(path: &str) -> String {
-    match Spelling::of(path) {
-        Spelling { scheme: Some(scheme), rest } if is_http(Some(scheme)) => {
-            let rest = rest.split('?').next().unwrap_or(rest);
-            let authority = rest.split('/').next().unwrap_or(rest);
-            format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
-        }
-        _ => path.to_owned(),
+    let (Spelling { scheme: Some(scheme), rest }, Some((as_written, _))) = (Spelling::of(path), path.split_once(':'))
+    else {
+        return path.to_owned();
+    };
+    let rest = &rest[password_end(rest).unwrap_or(0)..];
+    if !is_http(Some(scheme)) {
+        return format!("{as_written}://{rest}");
     }
+    let rest = rest.split('?').next().unwrap_or(rest);
+    let user_end = rest.split('/').next().and_then(|authority| authority.rfind('@')).map_or(0, |at| at + 1);
+    format!("{as_written}://{}", &rest[user_end..])
+}
+
+/// In what follows a URL's scheme. An AWS key may have a slash in it, so the `@` may come after one.
+pub(crate) fn password_end(rest: &str) -> Option<usize> {
+    let (host, after) = rest.split_once(':').filter(|(host, _)| !host.contains(['/', '[', '?']))?;
+    let is_port = after.split(['/', '?']).next().is_some_and(|port| port.parse::<u16>().is_ok());
+    after.find('@').filter(|_| !is_port).map(|at| host.len() + at + 2)
 }

@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
-use icesift_error::{Result, ensure};
+use icesift_error::{ErrorKind, Result, ensure};
 
 use crate::cache::{Cache, Part};
 use crate::counters::Counters;
 use crate::local::LocalFile;
 use crate::ranges::{coalesced, split};
-use crate::remote::{Fetched, Object, Pending, Version, spawn};
+use crate::remote::{Fetched, Object, SMALL_FILE_BYTES, Version, spawn};
 
 /// An open file, whose ranges any number of threads may read at once. Clones are cheap.
 #[derive(Clone)]
@@ -108,8 +108,11 @@ impl Source {
     }
 
     /// Has a later opening of a remote file start out with the bytes from `start` on, at no request.
+    /// A small file is better fetched whole again, in one request, than by its row groups.
     pub fn remember_footer(&self, start: u64) -> Result<()> {
-        if let File::Remote(object, version, cache) = &*self.file {
+        if let File::Remote(object, version, cache) = &*self.file
+            && self.len() > SMALL_FILE_BYTES
+        {
             // A copy, as a slice would keep all that was fetched with it alive.
             let bytes = Bytes::copy_from_slice(&self.read(start..self.len())?);
             cache.put(object, Part::Footer, Fetched { version: version.clone(), start, bytes });
@@ -137,11 +140,17 @@ impl Source {
                 };
                 ranges.into_iter().map(read).collect()
             }
-            File::Remote(object, version, _) => {
+            File::Remote(object, version, cache) => {
                 let request = |range| spawn(object.clone().get_from(version.clone(), range));
                 let requests: Vec<_> = ranges.into_iter().map(request).collect();
                 let span = |Fetched { start, bytes, .. }| Span { start, bytes };
-                requests.into_iter().map(|request| Pending::wait(request).map(span)).collect()
+                let spans: Result<_> = requests.into_iter().map(|request| request.wait().map(span)).collect();
+                // The object may have been replaced, which the next scan can only get past by opening it anew.
+                spans.inspect_err(|error| {
+                    if error.kind() != ErrorKind::Cancelled {
+                        cache.remove(object, Part::Footer);
+                    }
+                })
             }
         }
     }

@@ -1,6 +1,7 @@
 //! From a recorded path to its bytes.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -21,6 +22,8 @@ pub struct Storage {
     stores: Arc<Stores>,
     cache: Arc<Cache>,
     counters: Arc<Counters>,
+    /// What relative paths start from.
+    directory: Arc<Path>,
     is_confined: bool,
 }
 
@@ -30,7 +33,7 @@ pub struct Opening(Box<dyn FnOnce() -> Result<Source>>);
 type Finish = dyn FnOnce(&Storage) -> Result<Source>;
 
 enum Place {
-    Local(String),
+    Local(PathBuf),
     Remote(Object),
 }
 
@@ -46,7 +49,14 @@ impl Storage {
 
     fn with_stores(stores: Stores) -> Self {
         let (relocation, cache, counters) = Default::default();
-        Self { relocation, stores: Arc::new(stores), cache, counters, is_confined: false }
+        Self {
+            relocation,
+            stores: Arc::new(stores),
+            cache,
+            counters,
+            directory: Path::new("").into(),
+            is_confined: false,
+        }
     }
 
     /// Also reads paths under each first prefix from under the second.
@@ -54,6 +64,11 @@ impl Storage {
     /// Within one call the longest prefix wins. Rules from an earlier call beat those from a later one.
     pub fn with_relocation(&self, rules: &[(String, String)]) -> Self {
         Self { relocation: Arc::new(self.relocation.then(rules)), ..self.clone() }
+    }
+
+    /// Takes relative paths to start from here, wherever the process moves to.
+    pub fn within(&self, directory: &str) -> Self {
+        Self { directory: Path::new(directory).into(), ..self.clone() }
     }
 
     /// Keeps up to this many bytes of remote manifests and footers, which must never change.
@@ -171,7 +186,7 @@ impl Storage {
         }
     }
 
-    fn open_local(&self, path: &str) -> Result<Source> {
+    fn open_local(&self, path: &Path) -> Result<Source> {
         Ok(Source::new(File::Local(LocalFile::open(path)?, self.counters.clone())))
     }
 
@@ -192,7 +207,7 @@ impl Storage {
             PermissionDenied,
             "a table from a remote place may not read local files; if you trust it, pass `allow_local_files`"
         );
-        Ok(Place::Local(rest.into()))
+        Ok(Place::Local(self.directory.join(rest)))
     }
 }
 

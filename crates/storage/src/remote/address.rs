@@ -5,6 +5,10 @@ use object_store::path::Path;
 use url::Url;
 
 use crate::relocation::Spelling;
+use crate::secrets::password_end;
+
+/// Escaped, it must stay within the 64 KiB that the HTTP client allows.
+const MAX_URL_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Service {
@@ -32,6 +36,12 @@ pub(super) struct Address {
 impl Address {
     pub fn parse(path: &str) -> Result<Self> {
         let Spelling { scheme: Some(scheme), rest } = Spelling::of(path) else { bail!(InvalidArgument, "not a URL") };
+        ensure!(path.len() <= MAX_URL_BYTES, LimitExceeded, "the URL is past the limit of {MAX_URL_BYTES} bytes");
+        ensure!(
+            password_end(rest).is_none(),
+            InvalidArgument,
+            "a URL can't hold a password; give credentials as storage options"
+        );
         let service = match scheme {
             "s3" => Service::S3,
             "gs" | "gcs" => Service::Gcs,

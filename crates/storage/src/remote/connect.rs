@@ -88,7 +88,7 @@ fn check_sendable(settings: &Settings) -> Result<()> {
         let is_sendable = settings.get(name).is_none_or(|value| value.bytes().all(|byte| byte.is_ascii_graphic()));
         ensure!(is_sendable, InvalidArgument, "the {} has a space or a special character", name.replace('_', " "));
     }
-    for name in ["region", "account_name"] {
+    for name in ["region", "default_region", "account_name"] {
         let is_sendable = settings.get(name).is_none_or(is_plain_name);
         ensure!(is_sendable, InvalidArgument, "the {} has a space or a special character", name.replace('_', " "));
     }

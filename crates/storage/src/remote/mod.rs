@@ -13,7 +13,7 @@ mod stores;
 pub use self::access::{Access, Grant, Properties, Vendor};
 pub use self::http::http_client;
 pub use self::object::bytes_to_open;
-pub(crate) use self::object::{Fetched, Object, Version, Wanted};
+pub(crate) use self::object::{Fetched, Object, SMALL_FILE_BYTES, Version, Wanted};
 pub use self::per_process::PerProcess;
 pub(crate) use self::runtime::{Pending, spawn};
 pub use self::runtime::{block_on, unless_stopped};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
-use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure};
-use object_store::{GetOptions, GetRange, GetResult, ObjectStore, ObjectStoreExt};
+use icesift_error::{MAX_DECODED_BYTES, Result, ensure};
+use object_store::{GetOptions, GetRange, GetResult, ObjectStore};
 
 use super::Stores;
 use super::address::{Address, Service};
@@ -15,7 +15,7 @@ use crate::source::check_within;
 use crate::storage::check_size;
 
 /// A file up to this size is fetched whole: that takes less time than a second request would.
-const SMALL_FILE_BYTES: u64 = 1 << 20;
+pub(crate) const SMALL_FILE_BYTES: u64 = 1 << 20;
 /// Of a larger file this much is fetched, and a thousandth of its size, which footers rarely exceed.
 const MIN_TAIL_BYTES: u64 = 128 << 10;
 const MAX_TAIL_BYTES: u64 = 4 << 20;
@@ -46,6 +46,8 @@ pub(crate) struct Fetched {
 pub(crate) enum Wanted {
     All,
     Range(Range<u64>),
+    /// At most this many, from the start or up to the end.
+    First(u64),
     Last(u64),
 }
 
@@ -62,6 +64,7 @@ impl Object {
         let range = match &wanted {
             Wanted::All => None,
             Wanted::Range(range) => Some(GetRange::Bounded(range.clone())),
+            Wanted::First(len) => Some(GetRange::Bounded(0..*len)),
             Wanted::Last(len) => Some(GetRange::Suffix(*len)),
         };
         let (key, options) = (&self.address.key, &GetOptions { range, ..GetOptions::default() });
@@ -99,12 +102,9 @@ impl Object {
                 _ => {}
             }
         }
-        let key = &self.address.key;
-        let head = |store: Arc<dyn ObjectStore>| async move { store.head(key).await };
-        match self.stores.call(&self.address, &self.counters, head).await?.size {
-            0 => bail!(Corrupt, "it is empty"),
-            size => tail_of(size).await,
-        }
+        // Not a HEAD request, for which a signed URL is not good.
+        let start = self.clone().get(Wanted::First(len)).await?;
+        if start.version.len <= len { Ok(start) } else { tail_of(start.version.len).await }
     }
 
     /// The names of the objects and folders directly in this one.

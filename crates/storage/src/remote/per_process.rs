@@ -8,7 +8,8 @@ pub struct PerProcess<T>(OnceLock<Box<Link<T>>>);
 
 struct Link<T> {
     process: u32,
-    value: T,
+    /// Made only once the link is in place, or a child that is forked meanwhile would wait for ever for it.
+    value: OnceLock<T>,
     child: PerProcess<T>,
 }
 
@@ -17,9 +18,10 @@ impl<T> PerProcess<T> {
         Self(OnceLock::new())
     }
 
-    pub fn get(&self, make: impl Fn() -> T) -> &T {
-        let link = self.0.get_or_init(|| Box::new(Link { process: process::id(), value: make(), child: Self::new() }));
-        if link.process == process::id() { &link.value } else { link.child.get(make) }
+    pub fn get(&self, make: impl FnOnce() -> T) -> &T {
+        let new = || Box::new(Link { process: process::id(), value: OnceLock::new(), child: Self::new() });
+        let link = self.0.get_or_init(new);
+        if link.process == process::id() { link.value.get_or_init(make) } else { link.child.get(make) }
     }
 }
 

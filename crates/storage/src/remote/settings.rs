@@ -13,6 +13,8 @@ use super::{Grant, Properties};
 
 /// The one option that `object_store` has no name for.
 pub(super) const MAX_RETRIES: &str = "max_retries";
+/// Of Azure's managed identities and of GCS, in lower case.
+const UNPREFIXED_VARIABLES: [&str; 2] = ["identity_endpoint", "service_account"];
 /// Ways to get S3 credentials that `object_store` lacks.
 const UNSUPPORTED: [&str; 6] = [
     "s3.signer",
@@ -110,7 +112,8 @@ impl Settings {
         });
         let is_prefixed = |name: &str| name.starts_with(dialect.prefix);
         let mut settings = Self { dialect, values: Properties::new() };
-        settings.add_layer(bucket, &variables.collect(), is_prefixed)?;
+        let is_variable = |name: &str| is_prefixed(name) || UNPREFIXED_VARIABLES.contains(&name);
+        settings.add_layer(bucket, &variables.collect(), is_variable)?;
         settings.add_layer(bucket, inherited, is_prefixed)?;
         grants.iter().try_for_each(|grant| settings.add_layer(bucket, &grant.properties, |_| false))?;
         settings.add_layer(bucket, options, |_| true)?;

@@ -98,7 +98,8 @@ impl Stores {
     }
 
     fn client(&self, address: &Address) -> Result<Client> {
-        let State { access, generation, regions, clients, .. } = &mut *self.lock();
+        let state = self.lock();
+        let State { access, generation, regions, clients, .. } = &*state;
         let mut applying: Vec<_> = (0..access.grants.len()).filter(|&at| covers(&access.grants[at], address)).collect();
         applying.sort_by_key(|&at| access.grants[at].prefix.len());
         let key = (address.bucket.clone(), applying);
@@ -108,13 +109,22 @@ impl Stores {
         let grants: Vec<_> = key.1.iter().map(|&at| &access.grants[at]).collect();
         let mut settings = Settings::of(&address.bucket, &access.inherited, &grants, &access.options)?;
         regions.get(&address.bucket).into_iter().for_each(|region| settings.set("region", region));
+        let generation = *generation;
+        // Connecting takes a while, and a fork meanwhile must not find the lock taken.
+        drop(state);
+
         let mut secrets = Secrets::default();
         secrets.add_from(&settings.values);
         let region = settings.get("region").map(str::to_owned);
         let store = connect(&address.bucket, settings)
             .map_err(|error| new_error(error.kind(), format_args!("{}", secrets.redact(&error.to_string()))))?;
-        let client = Client { store, generation: *generation, region, secrets: Arc::new(secrets) };
-        Ok(clients.entry(key).or_insert(client).clone())
+        let client = Client { store, generation, region, secrets: Arc::new(secrets) };
+        let mut state = self.lock();
+        let has_moved = state.regions.get(&address.bucket).is_some_and(|region| client.region.as_ref() != Some(region));
+        if has_moved || state.generation != generation {
+            return Ok(client);
+        }
+        Ok(state.clients.entry(key).or_insert(client).clone())
     }
 
     fn move_bucket(&self, bucket: &Bucket, region: String) {
