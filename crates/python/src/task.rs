@@ -96,7 +96,7 @@ impl FileTask {
     }
 
     fn __repr__(&self) -> String {
-        format!("<icesift.FileTask {} where {}>", self.path(), self.task().residual())
+        format!("<icesift.{:?}>", self.task())
     }
 }
 

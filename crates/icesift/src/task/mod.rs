@@ -84,7 +84,7 @@ impl FileTask {
 impl fmt::Debug for FileTask {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("FileTask")
-            .field("path", &self.0.path)
+            .field("path", &icesift_storage::without_secrets(&self.0.path))
             .field("residual", &self.0.residual)
             .finish_non_exhaustive()
     }
