@@ -96,7 +96,7 @@ impl FileTask {
     }
 
     fn __repr__(&self) -> String {
-        format!("<icesift.{:?}>", self.task())
+        format!("icesift.{:?}", self.task())
     }
 }
 
