@@ -82,10 +82,15 @@ impl Chunked {
         Ok(concat(&arrays.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
     }
 
-    pub fn select(&self, rows: &Selection) -> Result<Selection> {
+    /// Joins what `select` keeps of each chunk's rows.
+    pub fn select_by(
+        &self,
+        rows: &Selection,
+        select: impl Fn(&Plan, &Selection) -> Result<Selection>,
+    ) -> Result<Selection> {
         let mut mask = BooleanBufferBuilder::new(rows.window().len());
         for (plan, part) in self.parts(rows) {
-            mask.append_buffer(if part.is_empty() { part } else { plan.get()?.select(&part)? }.mask());
+            mask.append_buffer(if part.is_empty() { part } else { select(plan.get()?, &part)? }.mask());
         }
         Ok(Selection::new(rows.window().start, mask.finish()))
     }

@@ -25,7 +25,7 @@ pub(crate) struct Dict {
 impl Plan {
     /// `codes` are `UInt32` indices into `values`, and their leaf fails on one that is out of range.
     ///
-    /// The stored values hold no null: a null row has a null code.
+    /// A null row has a null code, so a null among the stored values is never looked up.
     pub fn dict(codes: Plan, values: Plan) -> Self {
         let (data_type, rows) = (values.data_type().clone(), codes.rows());
         let node = Dict { codes, values, dictionary: OnceCell::new(), truths: OnceCell::new() };
@@ -63,6 +63,15 @@ pub(crate) fn push_down(parent: &Expression, child: &Dict) -> Option<Plan> {
     Some(combine(parts.into(), parent.child.rows()).under(either, *role))
 }
 
+/// The selected rows whose code is true in `truths`. Leaves test their codes as they are stored.
+fn select(codes: &Plan, truths: &[bool], rows: &Selection) -> Result<Selection> {
+    Ok(match codes.node() {
+        Node::Chunked(node) => return node.select_by(rows, |codes, rows| select(codes, truths, rows)),
+        Node::Leaf(codes) => rows.narrowed(&codes.test_codes(truths, rows)?),
+        _ => rows.narrowed(&test_codes(&codes.read(rows)?, truths)),
+    })
+}
+
 impl Dict {
     fn read_values(&self) -> Result<ArrayRef> {
         self.values.read(&Selection::all(0..self.values.rows()))
@@ -81,11 +90,7 @@ impl Dict {
             let truths = true_rows(&self.read_values()?);
             Ok(truths.has_true().then(|| bits::to_bools(&truths)))
         })?;
-        Ok(match (truths, self.codes.node()) {
-            (None, _) => Selection::none(rows.window()),
-            (Some(truths), Node::Leaf(codes)) => rows.narrowed(&codes.test_codes(truths, rows)?),
-            (Some(truths), _) => rows.narrowed(&test_codes(&self.codes.read(rows)?, truths)),
-        })
+        truths.as_ref().map_or_else(|| Ok(Selection::none(rows.window())), |truths| select(&self.codes, truths, rows))
     }
 
     /// A small page of codes can stand for gigabytes of strings.

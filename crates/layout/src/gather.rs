@@ -86,7 +86,7 @@ impl Dictionary {
         let pad = |(offsets, bytes): (&OffsetBuffer<i32>, &[u8])| {
             BinaryArray::new(offsets.clone(), [bytes, &[0; 64]].concat().into(), None)
         };
-        Self { padded: parts.filter(|_| values.null_count() == 0).map(pad), values, longest }
+        Self { padded: parts.map(pad), values, longest }
     }
 
     pub fn longest(&self) -> usize {

@@ -79,7 +79,7 @@ impl Plan {
     pub fn select(&self, rows: &Selection) -> Result<Selection> {
         match self.node() {
             _ if rows.is_empty() => Ok(rows.clone()),
-            Node::Chunked(node) => node.select(rows),
+            Node::Chunked(node) => node.select_by(rows, Self::select),
             Node::Dict(node) => node.select(rows),
             Node::Constant(Scalar::Int(1)) => Ok(rows.clone()),
             Node::Expression(node) => node.select(rows),
