@@ -11,9 +11,10 @@ use arrow::array::{ArrayRef, RecordBatch};
 use fastrand::Rng;
 use icesift_error::Result;
 use icesift_expr::{BindOptions, Expr, Field, Scalar, Selection, bind, matches, scalar_at};
+use icesift_format::{Binding, Columns, Footer as _, Part};
 use icesift_fuzz::{accepted, parquet_files, plant, scratch_folder, tolerate_parquet_panics, unless_parquet_panics};
 use icesift_layout::optimize;
-use icesift_parquet::{Binding, Footer, ParquetFile, RowGroup};
+use icesift_parquet::Footer;
 use icesift_storage::Storage;
 
 /// A few bytes can stand for billions of rows.
@@ -52,21 +53,21 @@ impl Binding for ByPath {
 fn read_file() -> Result<()> {
     let footer = Arc::new(Footer::read(Storage::local().open(PATH.to_str().unwrap())?)?);
     let fields = footer.fields(&mut id_of);
-    let file = ParquetFile::new(footer, &fields, &ByPath, Arc::default());
-    (0..file.row_groups().len().min(2)).try_for_each(|index| read_group(&|| file.row_group(index), &fields))
+    let file = footer.clone().bind(Columns::new(&fields, footer.columns(), &ByPath), Arc::default());
+    (0..file.parts().len().min(2)).try_for_each(|index| read_group(&|| file.clone().part(index), &fields))
 }
 
 /// Each pass takes the row group anew, so that none finds its pages already decoded.
-fn read_group(group: &dyn Fn() -> RowGroup, fields: &[Field]) -> Result<()> {
+fn read_group(group: &dyn Fn() -> Box<dyn Part>, fields: &[Field]) -> Result<()> {
     let layout = || group().layout(&Expr::constant(true));
-    let window = 0..group().rows().min(MAX_ROWS);
+    let window = 0..layout()?.rows().min(MAX_ROWS);
     let mut random = Rng::with_seed(window.end as u64);
     let [sparse, dense] =
         [12, 2].map(|one_in| Selection::new(0, window.clone().map(|_| random.u8(..one_in) == 0).collect()));
     // It may get past damage that stops a read of every row.
-    let some_rows = accepted(layout().read(&sparse));
+    let some_rows = accepted(layout()?.read(&sparse));
 
-    let (whole, all) = (layout(), Selection::all(window));
+    let (whole, all) = (layout()?, Selection::all(window));
     if whole.windows(&all, WINDOW_BYTES)?.len() != 1 {
         return Ok(());
     }
@@ -81,7 +82,7 @@ fn read_group(group: &dyn Fn() -> RowGroup, fields: &[Field]) -> Result<()> {
     let Some((field, column)) = fields.first().zip(batch.columns().first()) else { return Ok(()) };
     for filter in filters(field, column).iter().filter_map(|text| bind(text, fields, &BindOptions::default()).ok()) {
         accepted(group().consult_indexes(&filter, &|_| Ok(())));
-        let (plan, expected) = (optimize(&layout().filter(filter.clone()))?, matches(&filter, &batch)?);
+        let (plan, expected) = (optimize(&layout()?.filter(filter.clone()))?, matches(&filter, &batch)?);
         for rows in [&dense, &sparse] {
             assert_eq!(plan.select(rows)?.mask(), &(&expected & rows.mask()), "{filter}");
         }

@@ -129,6 +129,20 @@ impl ValueSet {
         self.cuts.is_empty() && !self.starts_inside && !self.nan
     }
 
+    /// The ends of the set's values, if they are one range. It says nothing of null and NaN.
+    pub fn as_range(&self) -> Option<(Bound<Value<'_>>, Bound<Value<'_>>)> {
+        fn end(cut: Option<&Cut>, is_upper: bool) -> Bound<Value<'_>> {
+            match cut.and_then(|cut| Some((cut.value.value()?, cut.above))) {
+                Some((value, above)) if above == is_upper => Bound::Included(value),
+                Some((value, _)) => Bound::Excluded(value),
+                None => Bound::Unbounded,
+            }
+        }
+        let mut ranges = self.ranges();
+        let (lower, upper) = ranges.next().filter(|_| ranges.next().is_none())?;
+        Some((end(lower, false), end(upper, true)))
+    }
+
     pub(crate) fn has_all_values(&self, type_has_nan: bool) -> bool {
         self.cuts.is_empty() && self.starts_inside && (self.nan || !type_has_nan)
     }

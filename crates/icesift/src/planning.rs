@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use icesift_error::Result;
-use icesift_parquet::Footer;
+use icesift_format::Footer;
 use icesift_table::{
-    DeleteIndex, FileTask, Manifest, PlanCounters, PlanOptions, Planner, Snapshot, appended_manifests,
+    DeleteIndex, FileFormat, FileTask, Manifest, PlanCounters, PlanOptions, Planner, Snapshot, appended_manifests,
     plan_listed_files, shares,
 };
 
@@ -18,7 +18,7 @@ use crate::table::Origin;
 /// A task, and its file's footer if planning had to read it.
 pub(crate) struct Planned {
     pub task: FileTask,
-    pub footer: Option<Arc<Footer>>,
+    pub footer: Option<Arc<dyn Footer>>,
 }
 
 /// What happens to the tasks of one manifest.
@@ -104,7 +104,10 @@ impl Plan {
             Rest::Files(set, ..) if self.run.scan.filter.is_false() => {
                 let job = |(path, _): &(Arc<str>, _)| {
                     let (run, set, path) = (self.run.clone(), set.clone(), path.clone());
-                    Job::new(move |_| set.check_types(&*read_footer(&run, &path, None)?, &path).map(|()| Vec::new()))
+                    Job::new(move |_| {
+                        let footer = read_footer(&run, &path, FileFormat::of_plain_file(&path), None)?;
+                        set.check_types(&*footer, &path).map(|()| Vec::new())
+                    })
                 };
                 set.files.iter().map(job).collect()
             }
@@ -112,8 +115,8 @@ impl Plan {
                 let job = |task: &FileTask| {
                     let (run, set, task, then) = (self.run.clone(), set.clone(), task.clone(), then.clone());
                     Job::new(move |outlet| {
-                        let footer = read_footer(&run, &task.path, None)?;
-                        set.check_types(&footer, &task.path)?;
+                        let footer = read_footer(&run, &task.path, task.format, None)?;
+                        set.check_types(&*footer, &task.path)?;
                         let task = FileTask { record_count: footer.rows(), size: footer.file_size(), ..task };
                         then(vec![Planned { task, footer: Some(footer) }], outlet)
                     })

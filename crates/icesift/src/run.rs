@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use icesift_error::Result;
-use icesift_parquet::PageCounts;
+use icesift_format::PageCounts;
 use icesift_storage::Storage;
 use icesift_table::MappedField;
 

@@ -13,7 +13,7 @@ use crate::files::FileSet;
 use crate::recipe::Recipe;
 use crate::{Description, OpenOptions, ScanBuilder};
 
-/// An Iceberg table as one metadata file describes it, or a set of plain Parquet files. Clones are cheap.
+/// An Iceberg table as one metadata file describes it, or a set of plain Parquet or Vortex files. Clones are cheap.
 #[derive(Clone)]
 pub struct Table {
     pub(crate) origin: Origin,
@@ -67,7 +67,8 @@ impl Table {
         OpenOptions::new().open(source)
     }
 
-    /// Opens Parquet files as a table. Each path is a file, a glob or a folder.
+    /// Opens Parquet files, or Vortex files with the `vortex` feature, as a table.
+    /// Each path is a file, a glob or a folder.
     ///
     /// The columns are those of the first file, followed by those keys of `key=value` folders that it lacks.
     ///

@@ -3,16 +3,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::datatypes::FieldRef;
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure, error};
-use icesift_expr::{Field, MAX_SCHEMA_DEPTH};
+use icesift_expr::MAX_SCHEMA_DEPTH;
+use icesift_format::{Columns, File, PageCounts, Stored};
 use icesift_storage::Source;
 use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 
 use crate::corrupt;
-use crate::stored::{Stored, stored_columns};
+use crate::file::ParquetFile;
+use crate::stored::stored_columns;
 use crate::thrift::{I32, LIST, STRUCT, Stop, Thrift};
 
 /// Most footers, and the smallest files whole, arrive in one read of this size. A remote file comes with its end.
@@ -49,34 +50,23 @@ impl Footer {
         bytes.remember_footer(end - footer_len)?;
         Ok(Self { bytes, metadata, columns, row_groups })
     }
+}
 
-    pub fn rows(&self) -> u64 {
+impl icesift_format::Footer for Footer {
+    fn rows(&self) -> u64 {
         self.row_groups.last().map_or(0, |rows| rows.end)
     }
 
-    pub fn file_size(&self) -> u64 {
+    fn file_size(&self) -> u64 {
         self.bytes.len()
     }
 
-    pub fn has_any_field_id(&self) -> bool {
-        self.columns.iter().any(|column| column.written_id().is_some())
+    fn columns(&self) -> &[Arc<Stored>] {
+        &self.columns
     }
 
-    pub fn has_all_field_ids(&self) -> bool {
-        fn all(columns: &[Arc<Stored>]) -> bool {
-            columns.iter().all(|column| column.written_id().is_some() && all(&column.children))
-        }
-        all(&self.columns)
-    }
-
-    /// Equal for two files with the same schema.
-    pub fn stored_fields(&self) -> impl Iterator<Item = &FieldRef> {
-        self.columns.iter().map(|column| &column.arrow)
-    }
-
-    /// The file's own columns, with the ids that `id_of` gives to their paths.
-    pub fn fields(&self, id_of: &mut dyn FnMut(&[&str]) -> i32) -> Vec<Field> {
-        self.columns.iter().map(|column| column.to_field(&[], id_of)).collect()
+    fn bind(self: Arc<Self>, columns: Columns, counts: Arc<PageCounts>) -> Arc<dyn File> {
+        Arc::new(ParquetFile { footer: self, columns, counts })
     }
 }
 

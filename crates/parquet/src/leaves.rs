@@ -9,10 +9,9 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::DataType;
 use icesift_error::{Context, Result};
 use icesift_expr::{Expr, PackedStrings, Selection, bits};
+use icesift_format::{FileColumn, Origin, conform};
 use icesift_layout::{Chunk, Leaf, Plan};
 
-use crate::columns::{FileColumn, Origin};
-use crate::conform::conform;
 use crate::pages::{CodeTest, PageCursor, PageEntry, Piece, plain, spread_over};
 
 /// A stretch of one column chunk.

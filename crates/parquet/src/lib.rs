@@ -1,9 +1,7 @@
 //! A Parquet file as a layout plan, the leaves that decode it, and the facts that its indexes give.
 //!
-//! A [`Footer`] is matched to a scan's fields as a [`ParquetFile`], which any thread can take a [`RowGroup`] from.
+//! It is read through the traits of `icesift-format`, from its [`Footer`] on. Its parts are its row groups.
 
-mod columns;
-mod conform;
 mod facts;
 mod file;
 mod footer;
@@ -16,10 +14,9 @@ mod stock_pages;
 mod stored;
 mod thrift;
 
-pub use columns::Binding;
-pub use file::{PageCounts, ParquetFile};
+use file::ParquetFile;
 pub use footer::Footer;
-pub use row_group::RowGroup;
+use row_group::RowGroup;
 
 fn corrupt(error: parquet::errors::ParquetError) -> icesift_error::Error {
     match error {

@@ -3,17 +3,16 @@
 use std::ops::Range;
 
 use icesift_expr::{Column, Expr};
+use icesift_format::{Origin, Stored};
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use crate::RowGroup;
-use crate::columns::Origin;
-use crate::stored::Stored;
 
 impl RowGroup {
     /// The column chunks that these expressions read.
-    pub fn chunk_ranges<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Range<u64>> {
+    pub fn chunk_ranges(&self, exprs: &[&Expr]) -> Vec<Range<u64>> {
         let mut leaves = Vec::new();
-        let mut pending: Vec<_> = exprs.into_iter().collect();
+        let mut pending = exprs.to_vec();
         while let Some(expr) = pending.pop() {
             if let [tested] = expr.args()
                 && let Some(stored) = tested.as_column().and_then(|column| self.stored(column))
@@ -34,8 +33,9 @@ impl RowGroup {
 
     fn stored(&self, column: &Column) -> Option<&Stored> {
         let (first, rest) = column.path.split_first()?;
-        let found =
-            rest.iter().try_fold(self.file.columns.get(first.index)?, |parent, step| parent.children.get(step.index));
+        let found = rest
+            .iter()
+            .try_fold(self.file.columns.members.get(first.index)?, |parent, step| parent.children.get(step.index));
         if let Origin::Stored(stored, _) = &found?.origin { Some(stored) } else { None }
     }
 }

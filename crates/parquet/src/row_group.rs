@@ -10,16 +10,14 @@ use arrow::datatypes::{DataType, Fields};
 use foldhash::HashMap;
 use icesift_error::{Context, Result};
 use icesift_expr::{Expr, Facts};
+use icesift_format::{BeforeData, FileColumn, Origin, Part, Stored, check_types, filled};
 use icesift_layout::{Chunk, Lazy, Plan, Validity};
 use icesift_storage::Source;
 use parquet::file::metadata::RowGroupMetaData;
 
-use crate::columns::{FileColumn, Origin};
-use crate::conform::{check_types, filled};
 use crate::facts::{self, ChunkFacts};
 use crate::pages::{ColumnChunk, PageCursor};
 use crate::stock::Stock;
-use crate::stored::Stored;
 use crate::{ParquetFile, leaves};
 
 /// What a request for part of a chunk asks for, if the chunk was not fetched whole.
@@ -27,8 +25,8 @@ const BLOCK_BYTES: RangeInclusive<u64> = 64 << 10..=8 << 20;
 
 /// One row group, on the thread that reads it. The plans made from it share what they decode.
 #[derive(Clone)]
-pub struct RowGroup {
-    pub(crate) file: Arc<ParquetFile>,
+pub(crate) struct RowGroup {
+    pub file: Arc<ParquetFile>,
     index: usize,
     /// The file, with what has been fetched for this group.
     source: Rc<RefCell<Source>>,
@@ -40,8 +38,57 @@ pub struct RowGroup {
 /// By leaf.
 type OpenChunks = Arc<Mutex<HashMap<usize, Arc<ColumnChunk>>>>;
 
+impl Part for RowGroup {
+    fn positions(&self) -> Range<u64> {
+        self.file.footer.row_groups[self.index].clone()
+    }
+
+    fn facts(&self, filter: &Expr) -> Result<Box<dyn Facts>> {
+        Ok(Box::new(ChunkFacts::from_footer(self, filter)))
+    }
+
+    /// Reads the bloom filters, page indexes and dictionaries of the filter's columns.
+    fn consult_indexes(&self, filter: &Expr, before_data: BeforeData<'_>) -> Result<(Expr, Vec<Range<usize>>)> {
+        facts::consult_indexes(self, filter, before_data)
+    }
+
+    fn layout(&self, filter: &Expr) -> Result<Plan> {
+        let columns = self.structure(self.file.columns.fields.clone(), &self.file.columns.members, Validity::NeverNull);
+        let data_type = columns.data_type().clone();
+        let chunk = Chunk { rows: self.rows(), plan: columns.into(), facts: Some(self.facts(filter)?.into()) };
+        Ok(Plan::row_idx(self.positions().start, Plan::chunked(vec![chunk], data_type)))
+    }
+
+    /// The other thread shares the page lists and dictionaries too.
+    fn reopener(&self) -> Box<dyn FnOnce() -> Box<dyn Part> + Send> {
+        let (file, index, source, chunks) = (self.file.clone(), self.index, self.source(), self.chunks.clone());
+        Box::new(move || Box::new(Self::sharing(file, index, source, chunks)))
+    }
+
+    fn index_ranges(&self, filter: &Expr) -> Vec<Range<u64>> {
+        facts::index_ranges(self, filter)
+    }
+
+    fn data_ranges(&self, exprs: &[&Expr]) -> Vec<Range<u64>> {
+        self.chunk_ranges(exprs)
+    }
+
+    fn source(&self) -> Source {
+        self.source.borrow().clone()
+    }
+
+    fn prefetch(&self, ranges: &[Range<u64>]) -> Result<()> {
+        self.source.replace(self.source().prefetch(ranges)?);
+        Ok(())
+    }
+
+    fn stream_in_blocks(&self, bytes: u64) {
+        self.block_len.set(bytes.clamp(*BLOCK_BYTES.start(), *BLOCK_BYTES.end()));
+    }
+}
+
 impl RowGroup {
-    pub(crate) fn new(file: Arc<ParquetFile>, index: usize) -> Self {
+    pub fn new(file: Arc<ParquetFile>, index: usize) -> Self {
         let source = file.footer.bytes.clone();
         Self::sharing(file, index, source, Arc::default())
     }
@@ -51,68 +98,12 @@ impl RowGroup {
         Self { file, index, source, block_len, chunks, cursors: Rc::default() }
     }
 
-    /// Opens the group on another thread, which then shares its bytes, page lists and dictionaries.
-    pub fn reopener(&self) -> impl FnOnce() -> Self + Send + use<> {
-        let (file, index, source, chunks) = (self.file.clone(), self.index, self.source(), self.chunks.clone());
-        move || Self::sharing(file, index, source, chunks)
-    }
-
-    pub fn source(&self) -> Source {
-        self.source.borrow().clone()
-    }
-
-    /// Fetches these ranges at once if the file is remote, and keeps them for as long as the group lives.
-    pub fn prefetch(&self, ranges: &[Range<u64>]) -> Result<()> {
-        self.source.replace(self.source().prefetch(ranges)?);
-        Ok(())
-    }
-
-    /// About how much to hold at a time of each remote chunk that was not prefetched.
-    pub fn stream_in_blocks(&self, bytes: u64) {
-        self.block_len.set(bytes.clamp(*BLOCK_BYTES.start(), *BLOCK_BYTES.end()));
-    }
-
-    /// Its rows' numbers in the file.
-    pub fn positions(&self) -> Range<u64> {
-        self.file.row_groups()[self.index].clone()
-    }
-
     pub fn rows(&self) -> usize {
         self.metadata().num_rows() as usize
     }
 
-    pub(crate) fn metadata(&self) -> &RowGroupMetaData {
+    pub fn metadata(&self) -> &RowGroupMetaData {
         self.file.footer.metadata.row_group(self.index)
-    }
-
-    /// What the footer says about the filter's columns.
-    pub fn facts(&self, filter: &Expr) -> impl Facts + use<> {
-        ChunkFacts::from_footer(self, filter)
-    }
-
-    /// Reads the bloom filters, dictionaries and page indexes of the filter's columns. Gives what is left of the
-    /// filter, and the stretches of rows, counted in this group, outside which it is false.
-    ///
-    /// Dictionaries are in the chunks, so `before_chunks` is told what is left of the filter before one is opened.
-    pub fn consult_indexes(
-        &self,
-        filter: &Expr,
-        before_chunks: &dyn Fn(&Expr) -> Result<()>,
-    ) -> Result<(Expr, Vec<Range<usize>>)> {
-        facts::consult_indexes(self, filter, before_chunks)
-    }
-
-    /// The bloom filters and page indexes that [`consult_indexes`](Self::consult_indexes) may read.
-    pub fn index_ranges(&self, filter: &Expr) -> Vec<Range<u64>> {
-        facts::index_ranges(self, filter)
-    }
-
-    /// The group's rows as a struct of the scan's fields. Its facts are those for `filter`.
-    pub fn layout(&self, filter: &Expr) -> Plan {
-        let columns = self.structure(self.file.fields.clone(), &self.file.columns, Validity::NeverNull);
-        let data_type = columns.data_type().clone();
-        let chunk = Chunk { rows: self.rows(), plan: columns.into(), facts: Some(Rc::new(self.facts(filter))) };
-        Plan::row_idx(self.positions().start, Plan::chunked(vec![chunk], data_type))
     }
 
     fn structure(&self, fields: Fields, columns: &[Arc<FileColumn>], validity: Validity) -> Plan {
@@ -159,13 +150,13 @@ impl RowGroup {
         }
     }
 
-    pub(crate) fn smallest_flat_leaf(&self, stored: &Stored) -> Option<usize> {
+    pub fn smallest_flat_leaf(&self, stored: &Stored) -> Option<usize> {
         let chunk = |leaf: &usize| self.metadata().column(*leaf);
         let flat_leaves = stored.leaves.clone().filter(|leaf| chunk(leaf).column_descr().max_rep_level() == 0);
         flat_leaves.min_by_key(|leaf| chunk(leaf).uncompressed_size())
     }
 
-    pub(crate) fn cursor(&self, leaf: usize) -> Result<Rc<PageCursor>> {
+    pub fn cursor(&self, leaf: usize) -> Result<Rc<PageCursor>> {
         if let Some(cursor) = self.cursors.borrow().get(&leaf) {
             return Ok(cursor.clone());
         }
@@ -183,7 +174,7 @@ impl RowGroup {
     }
 
     /// The chunks of every leaf below `stored`.
-    pub(crate) fn chunks(&self, stored: &Stored) -> Result<Vec<Arc<ColumnChunk>>> {
+    pub fn chunks(&self, stored: &Stored) -> Result<Vec<Arc<ColumnChunk>>> {
         stored.leaves.clone().map(|leaf| Ok(self.cursor(leaf)?.chunk.clone())).collect()
     }
 }

@@ -11,15 +11,14 @@ use arrow::compute::{concat, is_not_null};
 use arrow::datatypes::DataType;
 use icesift_error::{Context, Result, ensure, error};
 use icesift_expr::{Selection, Step, descend};
+use icesift_format::{FileColumn, Stored, conform};
 use icesift_layout::{Leaf, Plan};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowSelection};
 use parquet::arrow::{FieldLevels, ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::schema::types::{SchemaDescriptor, Type};
 
-use crate::columns::FileColumn;
-use crate::conform::conform;
 use crate::stock_pages::StockPages;
-use crate::stored::{Stored, int96_as_bytes};
+use crate::stored::int96_as_bytes;
 use crate::{RowGroup, corrupt};
 
 /// The stock reader can't change its selection as it goes. So a window with fewer than one row in this many selected

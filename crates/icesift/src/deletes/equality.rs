@@ -34,12 +34,13 @@ impl DeletedKeys {
         // The files are in order, so a later one rightly overwrites.
         for (file, opening) in opened_ahead(run, group.newer_than(oldest).iter()) {
             let bind = |footer| {
-                let parquet = FileBinding::bind(run, footer, &file.path, &file.partition, &columns.fields)?;
+                let contents = FileBinding::bind(run, footer, &file.path, &file.partition, &columns.fields)?;
                 // Filling a key with nulls would bring the deleted rows back.
-                let is_missing = |id: &&i32| parquet.lacks(**id) && file.partition.identity_value(**id).is_none();
+                let is_missing =
+                    |id: &&i32| contents.columns().lacks(**id) && file.partition.identity_value(**id).is_none();
                 match group.key_ids.iter().find(is_missing) {
                     Some(id) => bail!(Corrupt, "delete file {} lacks its key, the field with id {id}", file.path),
-                    None => Ok(parquet),
+                    None => Ok(contents),
                 }
             };
             for_each_window(run, file, opening, bind, &keys, |rows| {

@@ -13,15 +13,15 @@ pub(crate) use equality::{DeletedKeys, KeyColumns};
 use foldhash::HashMap;
 use icesift_error::{Context, Result};
 use icesift_expr::{Expr, Selection};
+use icesift_format::{File, Footer};
 use icesift_layout::optimize;
-use icesift_parquet::{Footer, ParquetFile};
 use icesift_storage::Opening;
 use icesift_table::{DeleteFile, EqualityGroup, FileTask};
 use positions::DeletedPositions;
 use roaring::RoaringTreemap;
 
 use crate::pipeline::without_panic;
-use crate::read::{WINDOW_ROWS, check_readable, finish_footer};
+use crate::read::{WINDOW_ROWS, check_not_encrypted, finish_footer};
 use crate::run::Run;
 
 /// Delete files are many and small, so from a store it is their round trips that count.
@@ -126,26 +126,26 @@ fn opened_ahead<'a>(
     })
 }
 
-/// Reads the struct `columns` from all of a Parquet delete file, a window at a time.
+/// Reads the struct `columns` from all of a delete file, a window at a time.
 fn for_each_window(
     run: &Run,
     file: &DeleteFile,
     opening: Opening,
-    bind: impl FnOnce(Arc<Footer>) -> Result<Arc<ParquetFile>>,
+    bind: impl FnOnce(Arc<dyn Footer>) -> Result<Arc<dyn File>>,
     columns: &Expr,
     mut visit: impl FnMut(&StructArray) -> Result<()>,
 ) -> Result<()> {
-    check_readable(&file.path, file.format, file.encrypted)?;
-    let parquet = bind(finish_footer(run, &file.path, opening)?)?;
+    check_not_encrypted(&file.path, file.encrypted)?;
+    let contents = bind(finish_footer(run, &file.path, file.format, opening)?)?;
     run.tally.delete_files_read.add(1);
     let read = || {
-        for index in 0..parquet.row_groups().len() {
-            let group = parquet.row_group(index);
-            let ranges = group.chunk_ranges([columns]);
-            if group.source().bytes_to_prefetch(&ranges) <= run.scan.settings.memory_budget as u64 / 8 {
-                group.prefetch(&ranges)?;
+        for index in 0..contents.parts().len() {
+            let part = contents.clone().part(index);
+            let ranges = part.data_ranges(&[columns]);
+            if part.source().bytes_to_prefetch(&ranges) <= run.scan.settings.memory_budget as u64 / 8 {
+                part.prefetch(&ranges)?;
             }
-            let layout = group.layout(&Expr::constant(true));
+            let layout = part.layout(&Expr::constant(true))?;
             let plan = optimize(&layout.project(columns.clone()))?;
             for start in (0..plan.rows()).step_by(WINDOW_ROWS) {
                 let rows = Selection::all(start..plan.rows().min(start + WINDOW_ROWS));

@@ -7,7 +7,7 @@ use arrow::datatypes::{DataType, Int64Type};
 use foldhash::HashMap;
 use icesift_error::{Context, Result, bail, ensure};
 use icesift_expr::{Expr, Field, Scalar};
-use icesift_parquet::{Binding, ParquetFile};
+use icesift_format::{Binding, Columns, Footer};
 use icesift_table::{
     DELETE_FILE_PATH_ID, DELETE_POSITION_ID, DeleteFile, DeleteKind, FileTask, decode_deletion_vector,
 };
@@ -34,7 +34,10 @@ impl DeletedPositions {
             let wanted = &fields[..if only_path.is_some() { 1 } else { 2 }];
             let values = (0..wanted.len()).map(|index| reference(wanted, &[index])).collect();
             let columns = Expr::pack(wanted.iter().map(|field| field.arrow.clone()).collect(), values, None);
-            let bind = |footer| Ok(ParquetFile::new(footer, wanted, &ReservedColumns, run.tally.pages.clone()));
+            let bind = |footer: Arc<dyn Footer>| {
+                let matched = Columns::new(wanted, footer.columns(), &ReservedColumns);
+                Ok(footer.bind(matched, run.tally.pages.clone()))
+            };
             for_each_window(run, file, opening, bind, &columns, |rows| {
                 check_wanted()?;
                 deleted.add(rows, only_path, file.sequence_number)

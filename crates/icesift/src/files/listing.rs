@@ -1,4 +1,4 @@
-//! From a local file, a glob or a folder to the Parquet files that it means.
+//! From a local file, a glob or a folder to the data files that it means.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use icesift_error::{Result, bail, ensure, error};
 
-const EXTENSIONS: [&str; 3] = ["parquet", "parq", "pq"];
+const EXTENSIONS: [&str; 4] = ["parquet", "parq", "pq", "vortex"];
 /// A table of one of these formats keeps files that are no longer part of it, so its folder can't be read as it is.
 const TABLE_MARKERS: [(&str, &str); 3] = [("metadata", "Iceberg"), ("_delta_log", "Delta Lake"), (".hoodie", "Hudi")];
 pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];

@@ -1,4 +1,4 @@
-//! Plain Parquet files as a table.
+//! Plain files as a table.
 
 mod hive;
 mod listing;
@@ -11,8 +11,9 @@ use arrow::datatypes::FieldRef;
 use foldhash::HashMap;
 use icesift_error::{Context, Result, ensure};
 use icesift_expr::{Field, Scalar};
-use icesift_parquet::Footer;
+use icesift_format::Footer;
 use icesift_storage::{Storage, is_url, without_secrets};
+use icesift_table::FileFormat;
 
 use self::hive::Partitions;
 use crate::read::decode_footer;
@@ -42,7 +43,7 @@ pub(crate) fn expand(storage: &Storage, sources: &[String]) -> Result<Vec<String
             true => objects::expand(storage, source)?,
             false => listing::expand(source).context(|| source.clone())?,
         };
-        ensure!(!found.is_empty(), NotFound, "{source}: there are no Parquet files there");
+        ensure!(!found.is_empty(), NotFound, "{source}: there are no Parquet or Vortex files there");
         paths.extend(found);
     }
     Ok(paths)
@@ -51,7 +52,12 @@ pub(crate) fn expand(storage: &Storage, sources: &[String]) -> Result<Vec<String
 impl FileSet {
     pub fn open(paths: Vec<String>, storage: Storage) -> Result<Self> {
         ensure!(!paths.is_empty(), InvalidArgument, "no files were given");
-        let footer = decode_footer(&storage, &paths[0], storage.open(&paths[0])?)?;
+        let footer = decode_footer(
+            &storage,
+            &paths[0],
+            FileFormat::of_plain_file(&paths[0]),
+            storage.start_opening(&paths[0], None),
+        )?;
         let (mut ids, mut repeated) = (HashMap::default(), None);
         let mut fields = footer.fields(&mut |path| {
             let id = ids.len() as i32;
@@ -70,20 +76,13 @@ impl FileSet {
         let Partitions { keys, values } = Partitions::of(&paths, &fields, ids.len() as i32);
         fields.extend_from_slice(&keys);
         let files = paths.into_iter().map(Arc::from).zip(values).collect();
-        Ok(Self {
-            storage,
-            files,
-            fields: fields.into(),
-            keys,
-            ids,
-            first_schema: footer.stored_fields().cloned().collect(),
-        })
+        Ok(Self { storage, files, fields: fields.into(), keys, ids, first_schema: footer.stored_fields() })
     }
 
     /// Refuses a file whose values the first file's types can't hold. They would be cut short, or missed by a filter
     /// that was bound to those types.
-    pub fn check_types(&self, footer: &Footer, path: &str) -> Result<()> {
-        if footer.stored_fields().eq(&self.first_schema) {
+    pub fn check_types(&self, footer: &dyn Footer, path: &str) -> Result<()> {
+        if footer.stored_fields() == self.first_schema {
             return Ok(());
         }
         let stored = footer.fields(&mut |path| self.field_id(path).unwrap_or(-1));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icesift_error::{Result, ensure};
 use icesift_expr::{Field, Scalar};
-use icesift_parquet::{Binding, Footer, ParquetFile};
+use icesift_format::{Binding, Columns, File, Footer};
 use icesift_table::{FILE_ID, MappedField, Partition};
 
 use crate::run::Run;
@@ -20,11 +20,11 @@ pub(crate) struct FileBinding<'a> {
 impl<'a> FileBinding<'a> {
     pub fn bind(
         run: &'a Run,
-        footer: Arc<Footer>,
+        footer: Arc<dyn Footer>,
         path: &'a str,
         partition: &'a Partition,
         fields: &[Field],
-    ) -> Result<Arc<ParquetFile>> {
+    ) -> Result<Arc<dyn File>> {
         let mapping = if footer.has_all_field_ids() { None } else { run.name_mapping()? };
         // The specification would have every column be null, which is never what the writer meant.
         ensure!(
@@ -33,7 +33,8 @@ impl<'a> FileBinding<'a> {
             "{path} has no field ids, and the table has no `schema.name-mapping.default` to supply them"
         );
         let binding = Self { run, path, partition, mapping: mapping.unwrap_or_default() };
-        Ok(ParquetFile::new(footer, fields, &binding, run.tally.pages.clone()))
+        let columns = Columns::new(fields, footer.columns(), &binding);
+        Ok(footer.bind(columns, run.tally.pages.clone()))
     }
 
     fn mapped_id(&self, path: &[&str]) -> Option<i32> {

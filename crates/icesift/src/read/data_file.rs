@@ -1,17 +1,17 @@
-//! A task's file, open and ready for its row groups to be read.
+//! A task's file, open and ready for its parts to be read.
 
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use icesift_error::{Result, ensure};
+use icesift_error::{Context, Result, ensure};
 use icesift_expr::{Expr, Scalar, residual};
-use icesift_parquet::ParquetFile;
+use icesift_format::{File, Part};
 use icesift_table::{FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, ROW_ID_ID};
 use roaring::RoaringTreemap;
 
-use super::{FileBinding, check_readable, read_footer};
+use super::{FileBinding, check_not_encrypted, read_footer};
 use crate::deletes::{CheckWanted, DeletedKeys, KeyColumns, TaskDeletes};
-use crate::pipeline::Claim;
+use crate::pipeline::{Claim, without_panic};
 use crate::planning::Planned;
 use crate::progress::Unfinished;
 use crate::run::Run;
@@ -19,7 +19,7 @@ use crate::run::Run;
 pub(crate) struct DataFile {
     pub run: Arc<Run>,
     pub task: FileTask,
-    pub parquet: Arc<ParquetFile>,
+    pub contents: Arc<dyn File>,
     pub filter: Expr,
     pub projection: Expr,
     /// A struct of the key columns, for each group of equality deletes.
@@ -32,8 +32,8 @@ pub(crate) struct DataFile {
 
 impl DataFile {
     pub fn open(run: Arc<Run>, Planned { task, footer }: Planned) -> Result<Self> {
-        check_readable(&task.path, task.format, task.encrypted)?;
-        let footer = footer.map_or_else(|| read_footer(&run, &task.path, Some(task.size)), Ok)?;
+        check_not_encrypted(&task.path, task.encrypted)?;
+        let footer = footer.map_or_else(|| read_footer(&run, &task.path, task.format, Some(task.size)), Ok)?;
         let (rows, recorded) = (footer.rows(), task.record_count);
         ensure!(rows == recorded, Corrupt, "{} has {rows} rows, but its manifest says {recorded}", task.path);
         run.tally.files_opened.add(1);
@@ -41,12 +41,12 @@ impl DataFile {
         let mut columns = KeyColumns::new(&run.scan);
         let keys =
             task.deletes.equality_groups().iter().map(|group| columns.pack(&group.key_ids)).collect::<Result<_>>()?;
-        let parquet = FileBinding::bind(&run, footer, &task.path, &task.partition, &columns.fields)?;
+        let contents = FileBinding::bind(&run, footer, &task.path, &task.partition, &columns.fields)?;
         let (filter, projection) = (with_lineage(&task.residual, &task), with_lineage(&run.projection.expr, &task));
         Ok(Self {
             run,
             task,
-            parquet,
+            contents,
             filter,
             projection,
             keys,
@@ -56,17 +56,30 @@ impl DataFile {
         })
     }
 
-    /// The row groups that the footer doesn't rule out.
-    pub fn candidate_row_groups(&self) -> Vec<usize> {
-        let groups = self.parquet.row_groups().len();
-        self.run.tally.row_groups.add(groups);
-        self.run.tally.rows_in_row_groups.add(self.task.record_count as usize);
-        let may_match = |index: &usize| {
-            let group = self.parquet.row_group(*index);
-            let is_own = group.rows() > 0 && self.task.includes(&group.positions());
-            is_own && !residual(&self.filter, &group.facts(&self.filter)).is_false()
+    pub fn part(&self, index: usize) -> Box<dyn Part> {
+        self.contents.clone().part(index)
+    }
+
+    /// The parts that their facts don't rule out.
+    pub fn candidate_parts(&self) -> Result<Vec<usize>> {
+        let (parts, tally) = (self.contents.parts(), &self.run.tally);
+        tally.row_groups.add(parts.len());
+        tally.rows_in_row_groups.add(self.task.record_count as usize);
+        let find = || {
+            let mut candidates = Vec::new();
+            for (index, _) in parts.iter().enumerate().filter(|(_, rows)| !rows.is_empty() && self.task.includes(rows))
+            {
+                let facts = self.part(index).facts(&self.filter)?;
+                candidates.extend((!residual(&self.filter, &*facts).is_false()).then_some(index));
+            }
+            Ok(candidates)
         };
-        self.run.tally.indexes.time(|| (0..groups).filter(may_match).collect())
+        tally.indexes.time(|| self.naming_file(find))
+    }
+
+    /// Runs a step of reading, whose panics become errors too.
+    pub fn naming_file<T>(&self, step: impl FnOnce() -> Result<T>) -> Result<T> {
+        without_panic(step).context(|| format!("data file {}", self.run.storage.describe(&self.task.path)))
     }
 
     pub fn load_deletes(&mut self, deletes: &TaskDeletes, check_wanted: CheckWanted<'_>) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Gets a row group's bytes from a store before they are decoded, within the memory budget.
+//! Gets a part's bytes from a store before they are decoded, within the memory budget.
 //!
 //! A job holds a core only while it decodes, so the other cores' worth of jobs can be waiting for the store.
 
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use icesift_error::Result;
 use icesift_expr::Expr;
-use icesift_parquet::RowGroup;
+use icesift_format::Part;
 
 use super::{Batches, DataFile};
 use crate::pipeline::{Claim, Resource};
@@ -30,7 +30,7 @@ pub(super) type Room = Vec<Arc<Claim<RecordBatch>>>;
 
 pub(super) struct Fetcher<'a> {
     file: &'a DataFile,
-    pub group: &'a RowGroup,
+    pub part: &'a dyn Part,
     outlet: &'a Batches<'a>,
     met: Cell<Option<Need>>,
     is_streaming: Cell<bool>,
@@ -39,10 +39,10 @@ pub(super) struct Fetcher<'a> {
 }
 
 impl<'a> Fetcher<'a> {
-    /// `room` is that of what the group already holds.
-    pub fn new(file: &'a DataFile, group: &'a RowGroup, outlet: &'a Batches<'a>, room: Room) -> Self {
-        let met = (!group.source().is_remote()).then_some(Need::AllColumns).into();
-        Self { file, group, outlet, met, is_streaming: false.into(), core: None.into(), room: room.into() }
+    /// `room` is that of what the part already holds.
+    pub fn new(file: &'a DataFile, part: &'a dyn Part, outlet: &'a Batches<'a>, room: Room) -> Self {
+        let met = (!part.source().is_remote()).then_some(Need::AllColumns).into();
+        Self { file, part, outlet, met, is_streaming: false.into(), core: None.into(), room: room.into() }
     }
 
     /// Returns with the bytes in memory, and a core to decode them on.
@@ -56,13 +56,13 @@ impl<'a> Fetcher<'a> {
         Ok(())
     }
 
-    /// What another job must hold on to, if it can read part of the group without fetching anything again.
+    /// What another job must hold on to, if it can read some of the part without fetching anything again.
     pub fn shareable_room(&self) -> Option<Room> {
         (self.met.get() == Some(Need::AllColumns) && !self.is_streaming.get()).then(|| self.room.borrow().clone())
     }
 
     fn fetch(&self, need: Need, filter: &Expr) -> Result<()> {
-        let source = self.group.source();
+        let source = self.part.source();
         let mut ranges = self.ranges(need, filter);
         let needed = source.bytes_to_prefetch(&ranges);
         self.met.set(Some(need));
@@ -84,18 +84,20 @@ impl<'a> Fetcher<'a> {
         let room = self.outlet.claim(Resource::FetchedBytes, if fits { bytes } else { budget / 4 } as usize)?;
         self.room.borrow_mut().push(Arc::new(room));
         if fits {
-            return self.group.prefetch(&ranges);
+            return self.part.prefetch(&ranges);
         }
         self.is_streaming.set(true);
-        self.group.stream_in_blocks(budget / 4 / ranges.len() as u64);
+        self.part.stream_in_blocks(budget / 4 / ranges.len() as u64);
         Ok(())
     }
 
     fn ranges(&self, need: Need, filter: &Expr) -> Vec<Range<u64>> {
         match need {
-            Need::Indexes => self.group.index_ranges(filter),
-            Need::FilterColumns => self.group.chunk_ranges([filter]),
-            Need::AllColumns => self.group.chunk_ranges(self.file.keys.iter().chain([&self.file.projection, filter])),
+            Need::Indexes => self.part.index_ranges(filter),
+            Need::FilterColumns => self.part.data_ranges(&[filter]),
+            Need::AllColumns => {
+                self.part.data_ranges(&Vec::from_iter(self.file.keys.iter().chain([&self.file.projection, filter])))
+            }
         }
     }
 }

@@ -1,23 +1,23 @@
-//! Turns tasks into batches: a job for each file, which leaves one for each row group.
+//! Turns tasks into batches: a job for each file, which leaves one for each of its parts, such as a row group.
 
 mod binding;
 mod data_file;
 mod fetcher;
-mod row_group;
+mod formats;
+mod part;
 
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 pub(crate) use binding::FileBinding;
 pub(crate) use data_file::DataFile;
-use icesift_error::{Context, Result, ensure};
-use icesift_parquet::Footer;
-use icesift_storage::{Opening, Source, Storage, bytes_to_open};
-use icesift_table::FileFormat;
-pub(crate) use row_group::WINDOW_ROWS;
+pub(crate) use formats::{check_not_encrypted, decode_footer, finish_footer, read_footer};
+use icesift_error::Result;
+use icesift_storage::bytes_to_open;
+pub(crate) use part::WINDOW_ROWS;
 
 use crate::deletes::{DeleteRegistry, TaskDeletes};
-use crate::pipeline::{Job, Outlet, Pipeline, Resource, Width, without_panic};
+use crate::pipeline::{Job, Outlet, Pipeline, Resource, Width};
 use crate::planning::{Plan, Planned};
 use crate::progress::Unfinished;
 use crate::run::Run;
@@ -68,12 +68,12 @@ fn file_jobs(
     }
     let job = |planned: Planned| {
         let (run, deletes, unfinished) = (run.clone(), registry.claim(&planned.task), run.progress.add_file());
-        Job::new(move |outlet| row_group_jobs(run, planned, deletes, unfinished, outlet))
+        Job::new(move |outlet| part_jobs(run, planned, deletes, unfinished, outlet))
     };
     Ok(tasks.into_iter().map(job).collect())
 }
 
-fn row_group_jobs(
+fn part_jobs(
     run: Arc<Run>,
     planned: Planned,
     deletes: TaskDeletes,
@@ -83,29 +83,10 @@ fn row_group_jobs(
     let room = outlet.claim(Resource::FetchedBytes, bytes_to_open(Some(planned.task.size)) as usize)?;
     let mut file = DataFile::open(run, planned)?;
     file.while_open = Some((room, unfinished));
-    let groups = file.candidate_row_groups();
-    if !groups.is_empty() {
+    let parts = file.candidate_parts()?;
+    if !parts.is_empty() {
         file.load_deletes(&deletes, &|| outlet.check_wanted())?;
     }
     let file = Arc::new(file);
-    Ok(groups.into_iter().map(|group| row_group::job(file.clone(), group)).collect())
-}
-
-/// `size` is the recorded one.
-pub(crate) fn read_footer(run: &Run, path: &str, size: Option<u64>) -> Result<Arc<Footer>> {
-    finish_footer(run, path, run.storage.start_opening(path, size))
-}
-
-pub(crate) fn finish_footer(run: &Run, path: &str, opening: Opening) -> Result<Arc<Footer>> {
-    run.tally.footers.time(|| decode_footer(&run.storage, path, opening.wait()?)).map(Arc::new)
-}
-
-pub(crate) fn decode_footer(storage: &Storage, path: &str, source: Source) -> Result<Footer> {
-    without_panic(|| Footer::read(source)).context(|| storage.describe(path))
-}
-
-pub(crate) fn check_readable(path: &str, format: FileFormat, is_encrypted: bool) -> Result<()> {
-    ensure!(!is_encrypted, Unsupported, "{path}: encrypted files are not supported");
-    ensure!(format == FileFormat::Parquet, Unsupported, "{path}: files in {format} format are not supported");
-    Ok(())
+    Ok(parts.into_iter().map(|index| part::job(file.clone(), index)).collect())
 }

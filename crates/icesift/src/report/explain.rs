@@ -220,9 +220,9 @@ fn residuals(tasks: &[FileTask]) -> Vec<ResidualUse> {
 fn file_plan(run: &Arc<Run>, task: &FileTask) -> FilePlan {
     let plans = without_panic(|| {
         let file = DataFile::open(run.clone(), Planned { task: task.clone(), footer: None })?;
-        let index = file.candidate_row_groups().first().copied().or(file.parquet.row_groups().first().map(|_| 0));
+        let index = file.candidate_parts()?.first().copied().or(file.contents.parts().first().map(|_| 0));
         let Some(index) = index else { return Ok((None, None)) };
-        let layout = file.parquet.row_group(index).layout(&file.filter);
+        let layout = file.part(index).layout(&file.filter)?;
         let plan = if file.filter.is_true() { layout.project(file.projection) } else { layout.filter(file.filter) };
         Ok((Some(plan.to_string()), Some(optimize(&plan)?.to_string())))
     });

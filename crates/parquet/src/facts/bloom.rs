@@ -5,11 +5,11 @@ use std::cell::Cell;
 use arrow::datatypes::DataType;
 use icesift_error::{Result, error};
 use icesift_expr::{Column, Expr, Facts, May, Sieve, Value, residual};
+use icesift_format::{Part, Promotion};
 use parquet::basic::Type as Physical;
 use parquet::bloom_filter::Sbbf;
 
 use super::statistics::Decoder;
-use crate::conform::Promotion;
 use crate::pages::bloom_filter_len;
 use crate::{RowGroup, corrupt};
 

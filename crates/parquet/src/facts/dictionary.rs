@@ -3,9 +3,9 @@
 use arrow::array::{Array, ArrayRef};
 use icesift_error::Result;
 use icesift_expr::{Sieve, Value};
+use icesift_format::FileColumn;
 
 use super::statistics::Decoder;
-use crate::columns::FileColumn;
 use crate::pages::PageEntry;
 use crate::{RowGroup, leaves};
 

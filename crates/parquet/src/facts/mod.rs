@@ -11,10 +11,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use icesift_error::{Context, Result};
 use icesift_expr::{Column, Expr, Facts, May, ROW_INDEX_ID, Sieve, residual};
-use statistics::{Decoder, Summary};
+use icesift_format::{BeforeData, FileColumn, Origin, Part, Summary};
+use statistics::Decoder;
 
 use crate::RowGroup;
-use crate::columns::{FileColumn, Origin};
 
 /// Facts about a row group's columns, by id.
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub(crate) struct ChunkFacts {
 
 impl ChunkFacts {
     pub fn from_footer(group: &RowGroup, filter: &Expr) -> Self {
-        let summary = |id: i32| match group.file.flat_columns.get(&id) {
+        let summary = |id: i32| match group.file.columns.flat.get(&id) {
             _ if id == ROW_INDEX_ID => Some(Summary::of_positions(group.positions())),
             Some(column) if let Origin::Filled(value) = &column.origin => Some(Summary::of_constant(value)),
             column => Some(Decoder::new(group, column?)?.chunk_summary(group.rows())),
@@ -72,7 +72,7 @@ impl Facts for ChunkFacts {
 pub(crate) fn consult_indexes(
     group: &RowGroup,
     filter: &Expr,
-    before_chunks: &dyn Fn(&Expr) -> Result<()>,
+    before_chunks: BeforeData<'_>,
 ) -> Result<(Expr, Vec<Range<usize>>)> {
     let mut facts = ChunkFacts::from_footer(group, filter);
     let filter = residual(filter, &facts);
@@ -102,6 +102,6 @@ pub(crate) fn index_ranges(group: &RowGroup, filter: &Expr) -> Vec<Range<u64>> {
 
 /// The filter's columns that have a chunk.
 fn stored_columns<'a>(group: &'a RowGroup, filter: &Expr) -> Vec<(&'a Arc<FileColumn>, Decoder<'a>)> {
-    let columns = filter.columns().into_iter().filter_map(|column| group.file.flat_columns.get(&column.id));
+    let columns = filter.columns().into_iter().filter_map(|column| group.file.columns.flat.get(&column.id));
     columns.filter_map(|column| Some((column, Decoder::new(group, column)?))).collect()
 }

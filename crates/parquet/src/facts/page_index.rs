@@ -1,58 +1,28 @@
 //! The page index: which stretches of a row group the filter may be true in.
 
-use std::cell::Cell;
 use std::ops::Range;
 
-use foldhash::HashMap;
 use icesift_error::{Context, Result};
-use icesift_expr::{Column, Expr, Facts, May, residual};
+use icesift_expr::Expr;
+use icesift_format::{Part, Summary, Zones};
 use parquet::data_type::AsBytes;
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::index_reader::{decode_column_index, decode_offset_index};
 
-use super::statistics::{Decoder, Recorded, Summary};
+use super::statistics::{Decoder, Recorded};
 use super::{ChunkFacts, stored_columns};
 use crate::{RowGroup, corrupt};
 
 /// A column's pages, each with its first row.
 type Pages = Vec<(usize, Summary)>;
 
-/// The facts for the rows from `row` up to the next start of a page, in any column.
-struct StretchFacts<'a> {
-    columns: HashMap<i32, Pages>,
-    row: Cell<usize>,
-    chunk: &'a ChunkFacts,
-}
-
-impl Facts for StretchFacts<'_> {
-    fn may(&self, column: &Column) -> Option<May<'_>> {
-        let Some(pages) = self.columns.get(&column.id) else { return self.chunk.may(column) };
-        Some(pages[pages.partition_point(|(first_row, _)| *first_row <= self.row.get()) - 1].1.may())
-    }
-}
-
 pub(super) fn candidate_rows(group: &RowGroup, filter: &Expr, chunk: &ChunkFacts) -> Result<Vec<Range<usize>>> {
-    let mut columns = HashMap::default();
+    let mut zones = Zones::default();
     for (column, decoder) in stored_columns(group, filter) {
         let pages = read(group, decoder).context(|| format!("the page index of column {}", column.name))?;
-        columns.extend(pages.map(|pages| (column.field.id, pages)));
+        zones.0.extend(pages.map(|pages| (column.field.id, pages.into())));
     }
-    let mut edges: Vec<_> =
-        columns.values().flatten().map(|(first_row, _)| *first_row).chain([0, group.rows()]).collect();
-    edges.sort_unstable();
-    edges.dedup();
-
-    let facts = StretchFacts { columns, row: Cell::new(0), chunk };
-    let mut stretches = Vec::<Range<usize>>::new();
-    for &[start, end] in edges.array_windows() {
-        facts.row.set(start);
-        match stretches.last_mut() {
-            _ if residual(filter, &facts).is_false() => {}
-            Some(last) if last.end == start => last.end = end,
-            _ => stretches.push(start..end),
-        }
-    }
-    Ok(stretches)
+    Ok(zones.candidate_rows(filter, 0..group.rows(), chunk))
 }
 
 /// `None` if there is no index, or it contradicts itself.

@@ -1,53 +1,13 @@
 //! Parquet's bounds and counts, in the table's types, and only as far as they can be trusted.
 
-use std::ops::Range;
-
 use arrow::datatypes::DataType;
-use icesift_expr::{May, Scalar};
+use icesift_expr::Scalar;
+use icesift_format::{FileColumn, Origin, Promotion, Summary};
 use parquet::basic::{ColumnOrder, Type as Physical};
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use crate::RowGroup;
-use crate::columns::{FileColumn, Origin};
-use crate::conform::Promotion;
 use crate::pages::plain::sign_extended;
-
-/// What some rows of a column may hold.
-#[derive(Clone)]
-pub(super) struct Summary {
-    /// Null for an open end.
-    pub lower: Scalar,
-    pub upper: Scalar,
-    pub may_be_null: bool,
-    pub may_be_nan: bool,
-    pub has_values: bool,
-}
-
-impl Summary {
-    pub const ANYTHING: Self =
-        Self { lower: Scalar::Null, upper: Scalar::Null, may_be_null: true, may_be_nan: true, has_values: true };
-
-    pub fn of_constant(value: &Scalar) -> Self {
-        let may = May::only(value.value());
-        Self {
-            lower: value.clone(),
-            upper: value.clone(),
-            may_be_null: may.null,
-            may_be_nan: may.nan,
-            has_values: may.range.is_some(),
-        }
-    }
-
-    pub fn of_positions(rows: Range<u64>) -> Self {
-        let (lower, upper) = (Scalar::Int(rows.start.into()), Scalar::Int(i128::from(rows.end) - 1));
-        Self { lower, upper, may_be_null: false, ..Self::ANYTHING }
-    }
-
-    pub fn may(&self) -> May<'_> {
-        let range = May::between(self.lower.value(), self.upper.value()).range.filter(|_| self.has_values);
-        May { null: self.may_be_null, nan: self.may_be_nan, range, sieve: None }
-    }
-}
 
 /// What a chunk's or a page's statistics say.
 pub(super) struct Recorded<'a> {

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use arrow::array::ArrayRef;
 use bytes::Bytes;
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure};
+use icesift_format::PageCounts;
 use icesift_storage::Source;
 use parquet::basic::{CompressionCodec, Encoding, Type as Physical};
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -14,7 +15,6 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::decompress::decompress;
 use super::header::{Contents, PageHeader, Version};
-use crate::PageCounts;
 use crate::ranges::chunk_range;
 
 /// A chunk up to this size is fetched whole. A larger one is fetched by the page, or from a store by the

@@ -10,13 +10,13 @@ use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow::datatypes::*;
 use icesift_error::{Result, bail, error};
 use icesift_expr::{PackedStrings, Selection, bits};
+use icesift_format::relabel;
 use icesift_layout::StringGather;
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::Piece;
 use super::gather::{gather, spread_over};
-use crate::conform::relabel;
 
 /// An array of type `stored`, with a row for each value of the pieces and each null.
 pub(crate) fn decode(

@@ -41,7 +41,7 @@ fn codes_of_every_width_are_gathered_and_tested() {
 
         let least = -(distinct as i32) / 3;
         let filter = opened.bind(&format!("c >= {least}"));
-        let layout = opened.file.row_group(0).layout(&filter);
+        let layout = opened.part(0).layout(&filter).unwrap();
         let [test, read] =
             [layout.filter(filter), layout.project(opened.reference("c"))].map(|plan| optimize(&plan).unwrap());
         for rows in (0..4).flat_map(|_| random::selections(&mut random, codes.len())) {

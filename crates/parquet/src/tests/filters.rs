@@ -34,7 +34,7 @@ fn a_scan_gives_the_rows_that_the_oracle_picks() {
             let expected = cast(&to_array(&expected, column.field.data_type()), values.data_type()).unwrap();
             assert_eq!(&values, &expected, "{} where {text}", column.name);
 
-            let (left, all_rows) = (&opened.residuals(&text)[0], opened.file.row_group(0).rows());
+            let (left, all_rows) = (&opened.residuals(&text)[0], opened.part(0).positions().count());
             cut_by_footer += usize::from(*left != opened.bind(&text).to_string());
             cut_by_indexes +=
                 usize::from(left != "false" && opened.consult(&text) != format!("{left} in [0..{all_rows}]"));
@@ -69,9 +69,9 @@ fn a_test_of_any_type_agrees_with_testing_the_decoded_values() {
                 let found = filter(&values, &BooleanArray::new(expected.clone(), None)).unwrap();
                 assert_eq!(&opened.scan(&text, "c").unwrap(), &found, "{text}");
 
-                let group = opened.file.row_group(0);
-                let plan = optimize(&group.layout(&bound).filter(bound)).unwrap();
-                for rows in random::selections(random, group.rows()) {
+                let group = opened.part(0);
+                let plan = optimize(&group.layout(&bound).unwrap().filter(bound)).unwrap();
+                for rows in random::selections(random, plan.rows()) {
                     let expected = &expected.slice(rows.window().start, rows.window().len()) & rows.mask();
                     assert_eq!(plan.select(&rows).unwrap().mask(), &expected, "{plan}");
                 }

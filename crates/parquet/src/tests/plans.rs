@@ -9,7 +9,7 @@ use super::support::{Opened, array, field, paged, structure, write};
 
 fn plan(opened: &Opened, filter: &str) -> String {
     let filter = opened.bind(filter);
-    optimize(&opened.file.row_group(0).layout(&filter).filter(filter)).unwrap().to_string()
+    optimize(&opened.part(0).layout(&filter).unwrap().filter(filter)).unwrap().to_string()
 }
 
 #[test]

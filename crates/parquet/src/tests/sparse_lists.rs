@@ -29,7 +29,7 @@ fn the_selected_rows_come_back_wherever_pages_end() {
         let mut file = Handmade::new(Repetition::REPEATED, Physical::INT32, pages.collect::<Vec<_>>());
         file.rows = ROWS as _;
         let opened = file.open();
-        let layout = opened.file.row_group(0).layout(&Expr::constant(true));
+        let layout = opened.part(0).layout(&Expr::constant(true)).unwrap();
         let plan = optimize(&layout.project(opened.reference("c"))).unwrap();
 
         for window in [0, 1, 3, 4, 2, 4] {

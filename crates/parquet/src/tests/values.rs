@@ -26,11 +26,11 @@ fn assert_reads_as_stock_reader(random: &mut Rng, data_type: DataType, rows: usi
         let column = opened.reference(&path);
         let expected = descend(stock.clone(), &column.as_column().unwrap().path).unwrap();
         let expected = cast(&expected, column.data_type()).unwrap();
-        for group in (0..opened.file.row_groups().len()).map(|index| opened.file.row_group(index)) {
-            let layout = group.layout(&Expr::constant(true));
+        for group in (0..opened.file.parts().len()).map(|index| opened.part(index)) {
+            let layout = group.layout(&Expr::constant(true)).unwrap();
             let values = optimize(&layout.project(column.clone())).unwrap();
             let is_null = optimize(&layout.filter(opened.bind(&format!("{path} IS NULL")))).unwrap();
-            for rows in random::selections(random, group.rows()) {
+            for rows in random::selections(random, layout.rows()) {
                 let first = group.positions().start as usize + rows.window().start;
                 let expected = rows.apply(expected.slice(first, rows.window().len())).unwrap();
                 assert_eq!(&values.read(&rows).unwrap(), &expected, "{path} by {values}");

@@ -38,6 +38,12 @@ impl FileFormat {
         (Self::Vortex, "Vortex"),
     ];
 
+    /// That of a file that no manifest lists. A URL may go on with a query.
+    pub fn of_plain_file(path: &str) -> Self {
+        let path = path.to_ascii_lowercase();
+        if path.ends_with(".vortex") || path.contains(".vortex?") { Self::Vortex } else { Self::Parquet }
+    }
+
     fn named(text: &[u8]) -> Self {
         let known = Self::NAMES.iter().find(|(_, name)| text.eq_ignore_ascii_case(name.as_bytes()));
         known.map_or(Self::Unknown, |(format, _)| *format)

@@ -10,7 +10,7 @@ use super::evaluator::Evaluator;
 use super::{FileTask, Funnel, PlanCounters, PlanOptions, TermCounters};
 use crate::{Deletes, FileFormat, Partition, PartitionField, PartitionSpec, PartitionType, Transform};
 
-/// Prunes Parquet files that are partitioned by the identity of `keys`. Their sizes and row counts are left at zero.
+/// Prunes plain files that are partitioned by the identity of `keys`. Their sizes and row counts are left at zero.
 pub fn plan_listed_files(
     files: &[(Arc<str>, Arc<[Scalar]>)],
     keys: &[Field],
@@ -24,7 +24,7 @@ pub fn plan_listed_files(
         let residual = lookup.residual(&evaluator, |position| values[position].value());
         (!residual.is_false()).then(|| FileTask {
             path: path.clone(),
-            format: FileFormat::Parquet,
+            format: FileFormat::of_plain_file(path),
             record_count: 0,
             size: 0,
             partition: Partition::new(evaluator.partition_type.clone(), values.clone()),

@@ -9,16 +9,17 @@ use arrow::datatypes::{DataType, Field as ArrowField};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use icesift_error::Result;
 use icesift_expr::{BindOptions, Expr, Field, ROW_INDEX_ID, Scalar, Selection, bind, find_column, residual};
+use icesift_format::{Binding, Columns, File, Footer as _, PageCounts, Part};
 use icesift_layout::optimize;
 use icesift_storage::Storage;
 use tempfile::NamedTempFile;
 
-use crate::{Binding, Footer, PageCounts, ParquetFile};
+use crate::Footer;
 
 pub const WINDOW_BYTES: usize = 1 << 20;
 
 pub struct Opened {
-    pub file: Arc<ParquetFile>,
+    pub file: Arc<dyn File>,
     /// The scan's fields, and `_pos` after them.
     pub fields: Vec<Field>,
     pub pages: Arc<PageCounts>,
@@ -65,7 +66,7 @@ impl Opened {
         on_disk.write_all(bytes).unwrap();
         let footer = Arc::new(Footer::read(storage.open(on_disk.path().to_str().unwrap())?)?);
         let (fields, pages) = (footer.fields(&mut id_of), Arc::<PageCounts>::default());
-        let file = ParquetFile::new(footer.clone(), &[], &ByPath, pages.clone());
+        let file = footer.clone().bind(Columns::new(&[], &[], &ByPath), pages.clone());
         Ok(Self { file, fields: Vec::new(), pages, storage, footer, _on_disk: on_disk }.with_fields(fields))
     }
 
@@ -75,9 +76,13 @@ impl Opened {
 
     pub fn with_fields(self, fields: impl Into<Vec<Field>>) -> Self {
         let mut fields = fields.into();
-        let file = ParquetFile::new(self.footer.clone(), &fields, &ByPath, self.pages.clone());
+        let file = self.footer.clone().bind(Columns::new(&fields, &self.footer.columns, &ByPath), self.pages.clone());
         fields.push(Field { id: ROW_INDEX_ID, ..field("_pos", DataType::Int64) });
         Self { file, fields, ..self }
+    }
+
+    pub fn part(&self, index: usize) -> Box<dyn Part> {
+        self.file.clone().part(index)
     }
 
     pub fn bind(&self, filter: &str) -> Expr {
@@ -95,9 +100,9 @@ impl Opened {
     pub fn scan(&self, filter: &str, column: &str) -> Result<ArrayRef> {
         let (filter, projection) = (self.bind(filter), self.reference(column));
         let mut parts = vec![new_empty_array(projection.data_type())];
-        for group in (0..self.file.row_groups().len()).map(|index| self.file.row_group(index)) {
+        for group in (0..self.file.parts().len()).map(|index| self.part(index)) {
             let (filter, stretches) = group.consult_indexes(&filter, &|_| Ok(()))?;
-            let layout = group.layout(&filter);
+            let layout = group.layout(&filter)?;
             for stretch in stretches {
                 let rows = optimize(&layout.filter(filter.clone()))?.select(&Selection::all(stretch))?;
                 if !rows.is_empty() {
@@ -129,13 +134,13 @@ impl Opened {
 
     /// What the footer leaves of a filter, in each row group.
     pub fn residuals(&self, filter: &str) -> Vec<String> {
-        let (filter, groups) = (self.bind(filter), 0..self.file.row_groups().len());
-        groups.map(|index| residual(&filter, &self.file.row_group(index).facts(&filter)).to_string()).collect()
+        let (filter, groups) = (self.bind(filter), 0..self.file.parts().len());
+        groups.map(|index| residual(&filter, &*self.part(index).facts(&filter).unwrap()).to_string()).collect()
     }
 
     /// What the first row group's indexes leave of a filter, and of its rows.
     pub fn consult(&self, filter: &str) -> String {
-        let (filter, stretches) = self.file.row_group(0).consult_indexes(&self.bind(filter), &|_| Ok(())).unwrap();
+        let (filter, stretches) = self.part(0).consult_indexes(&self.bind(filter), &|_| Ok(())).unwrap();
         format!("{filter} in {stretches:?}")
     }
 }

@@ -15,7 +15,7 @@ use crate::stored::{INT96, Stored};
 
 /// How stored values become those of the table's type.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Promotion {
+pub enum Promotion {
     /// The same bytes under another name.
     Relabel,
     /// The same values, in a type that may be wider.
@@ -61,7 +61,7 @@ impl Promotion {
     }
 }
 
-pub(crate) fn relabel(array: ArrayRef, to: &DataType) -> Result<ArrayRef> {
+pub fn relabel(array: ArrayRef, to: &DataType) -> Result<ArrayRef> {
     if array.data_type() == to {
         return Ok(array);
     }
@@ -88,7 +88,7 @@ fn from_int96(array: &dyn Array, unit: TimeUnit) -> Result<ArrayRef> {
 }
 
 /// Checks one level. The children of a struct are checked when they are read.
-pub(crate) fn check_types(column: &FileColumn, stored: &Stored) -> Result<()> {
+pub fn check_types(column: &FileColumn, stored: &Stored) -> Result<()> {
     let (from, to) = (stored.data_type(), column.field.data_type());
     let fits = if to.is_nested() {
         std::mem::discriminant(from) == std::mem::discriminant(to)
@@ -104,7 +104,7 @@ pub(crate) fn check_types(column: &FileColumn, stored: &Stored) -> Result<()> {
 }
 
 /// A column that the file lacks.
-pub(crate) fn filled(column: &FileColumn, rows: usize) -> Plan {
+pub fn filled(column: &FileColumn, rows: usize) -> Plan {
     match (&column.origin, column.field.data_type()) {
         (_, DataType::Struct(fields)) if !column.is_null() => {
             let members = column.children.iter().map(|child| filled(child, rows).into()).collect();
@@ -115,8 +115,8 @@ pub(crate) fn filled(column: &FileColumn, rows: usize) -> Plan {
     }
 }
 
-/// `array` is what the stock reader made of `stored`.
-pub(crate) fn conform(array: ArrayRef, column: &FileColumn, stored: &Stored) -> Result<ArrayRef> {
+/// `array` is of the type of `stored`.
+pub fn conform(array: ArrayRef, column: &FileColumn, stored: &Stored) -> Result<ArrayRef> {
     check_types(column, stored)?;
     let nulls = array.nulls().cloned();
     Ok(match column.field.data_type() {

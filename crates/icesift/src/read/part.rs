@@ -1,18 +1,18 @@
-//! Drives one row group: its indexes, then window by window its deletes, its filter and its projection.
+//! Drives one part of a file: its indexes, then window by window its deletes, its filter and its projection.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{AsArray, BooleanBufferBuilder, RecordBatch};
-use icesift_error::{Context, Result};
+use icesift_error::Result;
 use icesift_expr::{Expr, Selection};
 use icesift_layout::{Lazy, Plan, optimize};
 
 use super::fetcher::{Fetcher, Need};
 use super::{Batches, DataFile};
 use crate::deletes::DeletedKeys;
-use crate::pipeline::{Job, without_panic};
+use crate::pipeline::Job;
 use crate::run::Stopwatch;
 
 /// Enough rows to spread a window's fixed costs, and few enough for their codes and masks to stay in cache.
@@ -41,17 +41,17 @@ struct Reader<'a> {
     fetcher: &'a Fetcher<'a>,
     filter: &'a Expr,
     outlet: &'a Batches<'a>,
-    /// No row group need give more than the scan's limit.
+    /// No part need give more than the scan's limit.
     rows_left: u64,
 }
 
 pub(super) fn job(file: Arc<DataFile>, index: usize) -> Job<RecordBatch> {
     job_in(file, move |file, outlet| {
-        let (group, tally) = (file.parquet.row_group(index), &file.run.tally);
-        let fetcher = Fetcher::new(file, &group, outlet, Vec::new());
+        let (part, tally) = (file.part(index), &file.run.tally);
+        let fetcher = Fetcher::new(file, &*part, outlet, Vec::new());
         fetcher.meet(Need::Indexes, &file.filter)?;
-        let before_chunks = |filter: &Expr| fetcher.meet(Need::FilterColumns, filter);
-        let (filter, stretches) = tally.indexes.time(|| group.consult_indexes(&file.filter, &before_chunks))?;
+        let before_data = |filter: &Expr| fetcher.meet(Need::FilterColumns, filter);
+        let (filter, stretches) = tally.indexes.time(|| part.consult_indexes(&file.filter, &before_data))?;
         tally.row_groups_read.add(usize::from(!stretches.is_empty()));
         let len = (WINDOW_WORK / filter.size()).clamp(MIN_WINDOW_ROWS, WINDOW_ROWS);
         let windows = |rows: Range<usize>| rows.clone().step_by(len).map(move |start| start..rows.end.min(start + len));
@@ -64,8 +64,7 @@ fn job_in(
     work: impl FnOnce(&Arc<DataFile>, &Batches<'_>) -> Result<()> + Send + 'static,
 ) -> Job<RecordBatch> {
     Job::new(move |outlet| {
-        without_panic(|| work(&file, outlet))
-            .context(|| format!("data file {}", file.run.storage.describe(&file.task.path)))?;
+        file.naming_file(|| work(&file, outlet))?;
         Ok(Vec::new())
     })
 }
@@ -77,23 +76,23 @@ fn read(
     mut windows: VecDeque<Range<usize>>,
     outlet: &Batches<'_>,
 ) -> Result<()> {
-    let group = fetcher.group;
-    let stages = stages(file, &group.layout(filter), filter);
+    let part = fetcher.part;
+    let stages = stages(file, &part.layout(filter)?, filter);
     let limit = file.run.scan.settings.limit;
     let mut reader = Reader { file, fetcher, filter, outlet, rows_left: limit.unwrap_or(u64::MAX) };
     while let Some(window) = windows.pop_front().filter(|_| reader.rows_left > 0) {
-        // So that neither one large row group nor the last one keeps a single thread busy.
+        // So that neither one large part nor the last one keeps a single thread busy.
         if windows.len() >= MIN_WINDOWS_TO_SHARE
             && limit.is_none()
             && outlet.has_idle_thread()
             && let Some(room) = fetcher.shareable_room()
         {
-            let (reopen, filter, later) = (group.reopener(), filter.clone(), windows.split_off(windows.len() / 2));
+            let (reopen, filter, later) = (part.reopener(), filter.clone(), windows.split_off(windows.len() / 2));
             outlet.hand_over(job_in(file.clone(), move |file, outlet| {
-                read(file, &Fetcher::new(file, &reopen(), outlet, room), &filter, later, outlet)
+                read(file, &Fetcher::new(file, &*reopen(), outlet, room), &filter, later, outlet)
             }));
         }
-        reader.drive(&stages, &live_rows(file, group.positions().start, window))?;
+        reader.drive(&stages, &live_rows(file, part.positions().start, window))?;
     }
     Ok(())
 }

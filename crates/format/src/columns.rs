@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, Fields};
 use foldhash::HashMap;
 use icesift_expr::{Field, Scalar};
 
@@ -19,7 +19,7 @@ pub trait Binding {
 }
 
 /// One of the scan's fields, and where this file has it.
-pub(crate) struct FileColumn {
+pub struct FileColumn {
     pub field: Field,
     /// Dotted, for errors and printed plans.
     pub name: String,
@@ -28,15 +28,43 @@ pub(crate) struct FileColumn {
     pub children: Vec<Arc<FileColumn>>,
 }
 
-pub(crate) enum Origin {
+pub enum Origin {
     /// The stored column, and its place among its siblings.
     Stored(Arc<Stored>, usize),
     Filled(Scalar),
 }
 
-/// Matches by id. Whether the types go together is checked only when a column is read.
-pub(crate) fn match_fields(fields: &[Field], stored: &[Arc<Stored>], binding: &dyn Binding) -> Vec<Arc<FileColumn>> {
-    Matcher { binding }.members(fields, stored, &[], "")
+/// A scan's fields in one file.
+pub struct Columns {
+    pub fields: Fields,
+    /// One for each field.
+    pub members: Vec<Arc<FileColumn>>,
+    /// The flat columns that a filter can name, by id.
+    pub flat: HashMap<i32, Arc<FileColumn>>,
+}
+
+impl Columns {
+    /// Matches by id. Whether the types go together is checked only when a column is read.
+    pub fn new(fields: &[Field], stored: &[Arc<Stored>], binding: &dyn Binding) -> Self {
+        let members = Matcher { binding }.members(fields, stored, &[], "");
+        let mut flat = HashMap::default();
+        members.iter().for_each(|column| index_flat_columns(column, &mut flat));
+        Self { fields: fields.iter().map(|field| field.arrow.clone()).collect(), members, flat }
+    }
+
+    /// Whether the flat field with this id is filled in rather than stored.
+    pub fn lacks(&self, id: i32) -> bool {
+        self.flat.get(&id).is_some_and(|column| matches!(column.origin, Origin::Filled(_)))
+    }
+}
+
+fn index_flat_columns(column: &Arc<FileColumn>, index: &mut HashMap<i32, Arc<FileColumn>>) {
+    if !column.field.data_type().is_nested() {
+        index.entry(column.field.id).or_insert_with(|| column.clone());
+    } else if !column.field.members().is_empty() {
+        let standalone = column.children.iter().filter(|member| column.passes_nulls_to(member));
+        standalone.for_each(|member| index_flat_columns(member, index));
+    }
 }
 
 struct Matcher<'a> {

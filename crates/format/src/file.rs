@@ -1,0 +1,111 @@
+//! The traits through which a scan reads a file.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use arrow::datatypes::FieldRef;
+use icesift_error::Result;
+use icesift_expr::{Expr, Facts, Field};
+use icesift_layout::Plan;
+use icesift_storage::Source;
+
+use crate::{Columns, Stored};
+
+/// What a file says about itself.
+pub trait Footer: Send + Sync {
+    fn rows(&self) -> u64;
+
+    fn file_size(&self) -> u64;
+
+    fn columns(&self) -> &[Arc<Stored>];
+
+    /// `columns` were matched to this footer's.
+    fn bind(self: Arc<Self>, columns: Columns, counts: Arc<PageCounts>) -> Arc<dyn File>;
+
+    fn has_any_field_id(&self) -> bool {
+        self.columns().iter().any(|column| column.written_id().is_some())
+    }
+
+    fn has_all_field_ids(&self) -> bool {
+        fn all(columns: &[Arc<Stored>]) -> bool {
+            columns.iter().all(|column| column.written_id().is_some() && all(&column.children))
+        }
+        all(self.columns())
+    }
+
+    /// Equal for two files with the same schema.
+    fn stored_fields(&self) -> Vec<FieldRef> {
+        self.columns().iter().map(|column| column.arrow.clone()).collect()
+    }
+
+    /// The file's own columns, with the ids that `id_of` gives to their paths.
+    fn fields(&self, id_of: &mut dyn FnMut(&[&str]) -> i32) -> Vec<Field> {
+        self.columns().iter().map(|column| column.to_field(&[], id_of)).collect()
+    }
+}
+
+/// A file, matched to the fields of a scan.
+pub trait File: Send + Sync {
+    fn columns(&self) -> &Columns;
+
+    /// The rows of each part.
+    fn parts(&self) -> &[Range<u64>];
+
+    /// Reads nothing yet.
+    fn part(self: Arc<Self>, index: usize) -> Box<dyn Part>;
+}
+
+/// The rows that one job reads, such as a row group, on that job's thread. The plans made from it share what they decode.
+pub trait Part {
+    /// Its rows' numbers in the file.
+    fn positions(&self) -> Range<u64>;
+
+    /// What can be known of the filter's columns without reading anything of this part's own.
+    fn facts(&self, filter: &Expr) -> Result<Box<dyn Facts>>;
+
+    /// Gives what the indexes leave of the filter, and the stretches of rows, counted in this part, outside which
+    /// it is false.
+    fn consult_indexes(&self, filter: &Expr, before_data: BeforeData<'_>) -> Result<(Expr, Vec<Range<usize>>)>;
+
+    /// The part's rows as a struct of the scan's fields. Its facts are those for `filter`.
+    fn layout(&self, filter: &Expr) -> Result<Plan>;
+
+    /// Opens the part on another thread, which then shares what has been fetched.
+    fn reopener(&self) -> Box<dyn FnOnce() -> Box<dyn Part> + Send>;
+
+    /// The bytes that [`consult_indexes`](Self::consult_indexes) will read.
+    fn index_ranges(&self, filter: &Expr) -> Vec<Range<u64>>;
+
+    /// The bytes that these expressions will read.
+    fn data_ranges(&self, exprs: &[&Expr]) -> Vec<Range<u64>>;
+
+    /// The file, with what has been fetched for this part.
+    fn source(&self) -> Source;
+
+    /// Fetches these ranges at once if the file is remote, and keeps them for as long as the part lives.
+    fn prefetch(&self, ranges: &[Range<u64>]) -> Result<()>;
+
+    /// In place of a prefetch that is too large: each column is to be fetched about this much at a time.
+    fn stream_in_blocks(&self, block_len: u64);
+}
+
+/// Is told what is left of a filter before an index that lies among the data, such as a dictionary, is read.
+pub type BeforeData<'a> = &'a dyn Fn(&Expr) -> Result<()>;
+
+/// The pages, or whatever else a format decodes at once, of the columns that were opened, and how many were decoded.
+#[derive(Debug, Default)]
+pub struct PageCounts {
+    pub total: AtomicU64,
+    pub decoded: AtomicU64,
+}
+
+impl PageCounts {
+    pub fn total(&self) -> u64 {
+        self.total.load(Ordering::Relaxed)
+    }
+
+    pub fn decoded(&self) -> u64 {
+        self.decoded.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,17 @@
+//! What a scan asks of a file format, and the work that is the same for all of them.
+//!
+//! A [`Footer`] is bound to a scan's [`Columns`] as a [`File`], which any thread can take a [`Part`] from.
+
+mod columns;
+mod conform;
+mod file;
+mod stored;
+mod summary;
+mod zones;
+
+pub use columns::{Binding, Columns, FileColumn, Origin};
+pub use conform::{Promotion, check_types, conform, filled, relabel};
+pub use file::{BeforeData, File, Footer, PageCounts, Part};
+pub use stored::{INT96, Stored, stored_columns};
+pub use summary::{Summaries, Summary};
+pub use zones::Zones;
