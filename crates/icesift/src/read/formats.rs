@@ -10,6 +10,8 @@ use icesift_table::FileFormat;
 use crate::pipeline::without_panic;
 use crate::run::Run;
 
+type Decoder = fn(Source) -> Result<Arc<dyn Footer>>;
+
 /// `size` is the recorded one.
 pub(crate) fn read_footer(run: &Run, path: &str, format: FileFormat, size: Option<u64>) -> Result<Arc<dyn Footer>> {
     finish_footer(run, path, format, run.storage.start_opening(path, size))
@@ -35,7 +37,7 @@ pub(crate) fn check_not_encrypted(path: &str, is_encrypted: bool) -> Result<()> 
     Ok(())
 }
 
-fn decoder(format: FileFormat) -> Result<fn(Source) -> Result<Arc<dyn Footer>>> {
+fn decoder(format: FileFormat) -> Result<Decoder> {
     match format {
         FileFormat::Parquet => Ok(|source| Ok(Arc::new(icesift_parquet::Footer::read(source)?))),
         #[cfg(feature = "vortex")]
