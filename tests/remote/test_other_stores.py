@@ -60,9 +60,9 @@ def test_a_web_server_has_no_folders(server):
 
 def test_a_signed_url_is_sent_whole_and_shown_without_its_signature(server, tmp_path):
     write(tmp_path, "hdfs://cluster/t")
-    table = icesift.open_files(f"{server.endpoint}/lake/t/data/at=10%253A00.parquet?signature=hush%2Fhush")
+    table = icesift.open_files(f"{server.endpoint}/lake/t/data/at=10%253A00.parquet?signature=hush%2Fa/b")
     assert rows(table) == [1, 2]
-    assert all(request.path.endswith("?signature=hush%2Fhush") for request in server.requests)
+    assert all(request.path.endswith("?signature=hush%2Fa/b") for request in server.requests)
     assert analysis(table)["rows_returned"] == 2
     assert "hush" not in repr([table.describe().to_dict(), table.scan("id > 1").explain().to_dict()])
     assert "hush" not in repr(list(table.scan().plan_files()))

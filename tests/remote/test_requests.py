@@ -107,6 +107,23 @@ def test_requests_are_made_at_the_same_time(lake, kind):
     assert table.scan(options={"threads": 1}).to_arrow()["id"].to_pylist() == [*range(12)]
 
 
+@pytest.mark.parametrize(("budget", "at_once"), [(1 << 20, 8), (1, 1)])
+def test_delete_files_are_fetched_together_as_far_as_the_budget_goes(lake, budget, at_once):
+    built = lake.create(columns(id="int"))
+    built.commit(built.data(id=[*range(9)]))
+    built.commit(*(built.equality_deletes(id=[id]) for id in range(8)))
+    table, together, unanswered = lake.open(built), threading.Barrier(at_once, timeout=60), []
+
+    def wait(request):
+        if ".parquet" in request.path and "file-0" not in request.path:
+            unanswered.append(sum(other.status is None for other in lake.proxy.requests))
+            together.wait()
+
+    lake.proxy.fault = wait
+    assert table.scan(options={"memory_budget": budget}).to_arrow()["id"].to_pylist() == [8]
+    assert max(unanswered) == at_once
+
+
 def test_a_limit_leaves_most_files_alone(lake):
     built = lake.create(columns(id="int"))
     built.commit(*(built.data(id=[id]) for id in range(40)))

@@ -227,11 +227,18 @@ def test_plain_files(lake, plain, ending, expected):
     assert rows(icesift.open_files(plain + ending, storage_options=lake.options)) == expected
 
 
+def test_a_folder_may_be_named_like_a_file(lake):
+    lake.s3.filesystem.create_dir(f"{lake.bucket}/out/v=1.5/a.parquet")
+    pq.write_table(pa.table({"n": [1]}), f"{lake.bucket}/out/v=1.5/a.parquet/part", filesystem=lake.s3.filesystem)
+    for ending in ["out", "out/*", "out/v=1.5/a.parquet/"]:
+        assert rows(icesift.open_files(f"{lake.url}/{ending}", storage_options=lake.options)) == [(1, "1.5")]
+
+
 def test_plain_files_are_not_taken_from_a_table_or_from_nowhere(lake):
     lake.publish(lake.small_table())
     with fails("invalid_argument", "table of Iceberg"):
         icesift.open_files(f"{lake.url}/t", storage_options=lake.options)
-    with fails("not_found", "no Parquet files"):
+    with fails("not_found", "no Parquet or Vortex files"):
         icesift.open_files(f"{lake.url}/t/data/*.pq", storage_options=lake.options)
 
 

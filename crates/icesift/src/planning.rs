@@ -105,7 +105,8 @@ impl Plan {
                 let job = |(path, _): &(Arc<str>, _)| {
                     let (run, set, path) = (self.run.clone(), set.clone(), path.clone());
                     Job::new(move |_| {
-                        let footer = read_footer(&run, &path, FileFormat::of_plain_file(&path), None)?;
+                        let footer =
+                            read_footer(&run, &path, FileFormat::of_plain_file(&path), set.listed_size(&path))?;
                         set.check_types(&*footer, &path).map(|()| Vec::new())
                     })
                 };
@@ -115,7 +116,7 @@ impl Plan {
                 let job = |task: &FileTask| {
                     let (run, set, task, then) = (self.run.clone(), set.clone(), task.clone(), then.clone());
                     Job::new(move |outlet| {
-                        let footer = read_footer(&run, &task.path, task.format, None)?;
+                        let footer = read_footer(&run, &task.path, task.format, set.listed_size(&task.path))?;
                         set.check_types(&*footer, &task.path)?;
                         let task = FileTask { record_count: footer.rows(), size: footer.file_size(), ..task };
                         then(vec![Planned { task, footer: Some(footer) }], outlet)

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Table;
 use crate::catalog::{self, Reloader};
-use crate::files::FileSet;
+use crate::files::{FileSet, Listed};
 use crate::open::Reach;
 use crate::table::Origin;
 
@@ -42,7 +42,7 @@ pub(crate) struct Issued {
 #[derive(Serialize, Deserialize)]
 enum Packed {
     /// The paths of the plain files, or of the one metadata file, whose bytes follow.
-    V1 { recipe: Recipe, paths: Vec<String> },
+    V1 { recipe: Recipe, paths: Vec<Listed> },
 }
 
 impl Recipe {
@@ -80,8 +80,10 @@ impl Table {
     #[doc(hidden)]
     pub fn pack(&self) -> Vec<u8> {
         let (paths, metadata) = match &self.origin {
-            Origin::Iceberg(table) => (vec![table.metadata_path().into()], table.metadata_file()),
-            Origin::Files(set) => (set.files.iter().map(|(path, _)| path.to_string()).collect(), &[][..]),
+            Origin::Iceberg(table) => (vec![(table.metadata_path().into(), None)], table.metadata_file()),
+            Origin::Files(set) => {
+                (set.files.iter().map(|(path, _)| (path.to_string(), set.listed_size(path))).collect(), &[][..])
+            }
         };
         let packed = Packed::V1 { recipe: Recipe::clone(&self.recipe), paths };
         // Compact JSON has no newline of its own.
@@ -99,6 +101,10 @@ impl Table {
             return Self::new(Origin::Files(Arc::new(FileSet::open(paths, recipe.storage(None)?)?)), recipe);
         }
         let storage = recipe.storage(Reloader::of(&recipe))?;
-        recipe.assemble(&storage, paths.concat(), Bytes::copy_from_slice(parts.next().unwrap_or_default()))
+        recipe.assemble(
+            &storage,
+            paths.into_iter().map(|(path, _)| path).collect(),
+            Bytes::copy_from_slice(parts.next().unwrap_or_default()),
+        )
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct Run {
     /// Counts this run's requests alone.
     pub storage: Storage,
     pub progress: Progress,
+    /// Of the delete files that are being fetched before their turn.
+    pub bytes_opened_ahead: AtomicU64,
     pub tally: Tally,
     name_mapping: OnceLock<Result<Option<Vec<MappedField>>>>,
 }
@@ -55,6 +57,7 @@ impl Run {
             projection,
             storage: scan.origin.storage().with_fresh_counters(),
             progress: Progress::default(),
+            bytes_opened_ahead: 0.into(),
             tally: Tally::default(),
             name_mapping: OnceLock::new(),
         })

@@ -1,13 +1,13 @@
 //! Reads delete files: each once, when a task first needs it, and keeps it until the last such task is done.
 
+mod ahead;
 mod equality;
 mod positions;
 
-use std::collections::VecDeque;
-use std::iter;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use ahead::opened_ahead;
 use arrow::array::{AsArray, StructArray};
 pub(crate) use equality::{DeletedKeys, KeyColumns};
 use foldhash::HashMap;
@@ -23,9 +23,6 @@ use roaring::RoaringTreemap;
 use crate::pipeline::without_panic;
 use crate::read::{WINDOW_ROWS, check_not_encrypted, finish_footer};
 use crate::run::Run;
-
-/// Delete files are many and small, so from a store it is their round trips that count.
-const FILES_OPENED_AHEAD: usize = 32;
 
 /// Fails once the scan is dropped.
 pub(crate) type CheckWanted<'a> = &'a dyn Fn() -> Result<()>;
@@ -111,19 +108,6 @@ impl TaskDeletes {
             .map(|shared| shared.load(|group, oldest| DeletedKeys::read(run, group, oldest, check_wanted)))
             .collect()
     }
-}
-
-/// Each file with its opening, of which the next few are under way meanwhile.
-fn opened_ahead<'a>(
-    run: &'a Run,
-    files: impl Iterator<Item = &'a Arc<DeleteFile>>,
-) -> impl Iterator<Item = (&'a Arc<DeleteFile>, Opening)> {
-    let mut started = files.map(|file| (file, run.storage.start_opening(&file.path, Some(file.size))));
-    let mut ahead: VecDeque<_> = started.by_ref().take(FILES_OPENED_AHEAD).collect();
-    iter::from_fn(move || {
-        ahead.extend(started.next());
-        ahead.pop_front()
-    })
 }
 
 /// Reads the struct `columns` from all of a delete file, a window at a time.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::DataType;
 use icesift_expr::{Field, Scalar, parse_scalar};
+use icesift_storage::without_secrets;
 use percent_encoding::percent_decode_str;
 
 use crate::columns::flat_field;
@@ -19,7 +20,7 @@ pub(super) struct Partitions {
 impl Partitions {
     /// A column that is among the `stored` ones is no key: a folder's name may be a rounded or escaped form of it.
     pub fn of(paths: &[String], stored: &[Field], first_id: i32) -> Self {
-        let folders: Vec<_> = paths.iter().map(|path| named_folders(path)).collect();
+        let folders: Vec<_> = paths.iter().map(|path| named_folders(&without_secrets(path))).collect();
         let (mut keys, mut values) = (Vec::<Field>::new(), vec![Vec::new(); paths.len()]);
         for (name, _) in folders.iter().flatten() {
             if keys.iter().chain(stored).any(|field| field.name() == name) {

@@ -18,6 +18,9 @@ use icesift_table::FileFormat;
 use self::hive::Partitions;
 use crate::read::decode_footer;
 
+/// A path, with its size if a store's listing gave that.
+pub(crate) type Listed = (String, Option<u64>);
+
 pub(crate) struct FileSet {
     pub storage: Storage,
     /// Each path, with its value for each of `keys`.
@@ -25,6 +28,7 @@ pub(crate) struct FileSet {
     pub fields: Arc<[Field]>,
     /// The fields that folders are named by.
     pub keys: Vec<Field>,
+    sizes: HashMap<String, u64>,
     /// Of the first file's columns. Files are matched by name, whatever ids they have.
     ids: HashMap<Vec<String>, i32>,
     first_schema: Vec<FieldRef>,
@@ -36,12 +40,12 @@ pub(crate) fn are_plain(storage: &Storage, source: &str) -> Result<bool> {
 }
 
 /// The files that these files, globs and folders mean. Each one's come in the order of their names.
-pub(crate) fn expand(storage: &Storage, sources: &[String]) -> Result<Vec<String>> {
+pub(crate) fn expand(storage: &Storage, sources: &[String]) -> Result<Vec<Listed>> {
     let mut paths = Vec::new();
     for source in sources {
         let found = match is_url(source) {
             true => objects::expand(storage, source)?,
-            false => listing::expand(source).context(|| source.clone())?,
+            false => listing::expand(source).context(|| source.clone())?.into_iter().map(|path| (path, None)).collect(),
         };
         ensure!(!found.is_empty(), NotFound, "{source}: there are no Parquet or Vortex files there");
         paths.extend(found);
@@ -50,13 +54,16 @@ pub(crate) fn expand(storage: &Storage, sources: &[String]) -> Result<Vec<String
 }
 
 impl FileSet {
-    pub fn open(paths: Vec<String>, storage: Storage) -> Result<Self> {
+    pub fn open(listed: Vec<Listed>, storage: Storage) -> Result<Self> {
+        let sizes: HashMap<_, _> =
+            listed.iter().filter_map(|(path, size)| size.map(|size| (path.clone(), size))).collect();
+        let paths: Vec<_> = listed.into_iter().map(|(path, _)| path).collect();
         ensure!(!paths.is_empty(), InvalidArgument, "no files were given");
         let footer = decode_footer(
             &storage,
             &paths[0],
             FileFormat::of_plain_file(&paths[0]),
-            storage.start_opening(&paths[0], None),
+            storage.start_opening(&paths[0], sizes.get(&paths[0]).copied()),
         )?;
         let (mut ids, mut repeated) = (HashMap::default(), None);
         let mut fields = footer.fields(&mut |path| {
@@ -76,7 +83,7 @@ impl FileSet {
         let Partitions { keys, values } = Partitions::of(&paths, &fields, ids.len() as i32);
         fields.extend_from_slice(&keys);
         let files = paths.into_iter().map(Arc::from).zip(values).collect();
-        Ok(Self { storage, files, fields: fields.into(), keys, ids, first_schema: footer.stored_fields() })
+        Ok(Self { storage, files, fields: fields.into(), keys, sizes, ids, first_schema: footer.stored_fields() })
     }
 
     /// Refuses a file whose values the first file's types can't hold. They would be cut short, or missed by a filter
@@ -87,6 +94,10 @@ impl FileSet {
         }
         let stored = footer.fields(&mut |path| self.field_id(path).unwrap_or(-1));
         types::check(&stored, &self.fields, "").context(|| without_secrets(path))
+    }
+
+    pub fn listed_size(&self, path: &str) -> Option<u64> {
+        self.sizes.get(path).copied()
     }
 
     pub fn field_id(&self, path: &[&str]) -> Option<i32> {

@@ -3,10 +3,12 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use foldhash::HashSet;
 use glob::{MatchOptions, Pattern};
 use icesift_error::{Result, error};
 use icesift_storage::{Storage, without_secrets};
 
+use super::Listed;
 use super::listing::{WILDCARDS, check_not_a_table, has_data_extension, is_data_file, is_glob, is_hidden};
 
 pub(super) fn are_plain(storage: &Storage, url: &str) -> Result<bool> {
@@ -19,9 +21,9 @@ pub(super) fn are_plain(storage: &Storage, url: &str) -> Result<bool> {
     })
 }
 
-pub(super) fn expand(storage: &Storage, url: &str) -> Result<Vec<String>> {
+pub(super) fn expand(storage: &Storage, url: &str) -> Result<Vec<Listed>> {
     if is_one_file(url) {
-        return Ok(vec![url.into()]);
+        return Ok(vec![(url.into(), None)]);
     }
     let (folder, pattern) = match url.find(WILDCARDS).and_then(|at| url[..at].rfind('/')) {
         Some(slash) => (&url[..slash], url[slash + 1..].trim_end_matches('/')),
@@ -32,6 +34,8 @@ pub(super) fn expand(storage: &Storage, url: &str) -> Result<Vec<String>> {
     let is_shown = |name: &str| !is_hidden(OsStr::new(name)) || pattern.split('/').any(|spelled| spelled == name);
 
     let objects = storage.list_objects(folder)?;
+    let parents: HashSet<_> =
+        objects.iter().flat_map(|(key, _)| key.match_indices('/').map(|(at, _)| &key[..at])).collect();
     let mut files = Vec::new();
     for (key, size) in &objects {
         // As on a disk, a pattern stands for the files that it matches and for what is in the folders that it does.
@@ -42,18 +46,21 @@ pub(super) fn expand(storage: &Storage, url: &str) -> Result<Vec<String>> {
         };
         let (folders, _) = key[root..].rsplit_once('/').unwrap_or_default();
         check_not_a_table(&format!("{folder}/{}", &key[..root]), |marker| folders.split('/').any(|it| it == marker))?;
-        // An empty object without an extension stands for a folder.
-        let is_data = (root == key.len() || is_data_file(Path::new(key))) && (*size > 0 || key.contains('.'));
+        // An empty object may only stand for a folder.
+        let is_folder = *size == 0 && (!key.contains('.') || parents.contains(&**key));
+        let is_data = (root == key.len() || is_data_file(Path::new(key))) && !is_folder;
         if is_data && key.split('/').all(is_shown) {
-            files.push(format!("{folder}/{key}"));
+            files.push((format!("{folder}/{key}"), Some(*size)));
         }
     }
-    files.sort_by(|a, b| Path::new(a).cmp(Path::new(b)));
+    files.sort_by(|a, b| Path::new(&a.0).cmp(Path::new(&b.0)));
     // With nothing below it, it can only be a file.
-    Ok(if objects.is_empty() && pattern.is_empty() { vec![url.into()] } else { files })
+    Ok(if objects.is_empty() && pattern.is_empty() { vec![(url.into(), None)] } else { files })
 }
 
 /// A web server has no folders to list, and a `?` in its URLs begins a query.
 fn is_one_file(url: &str) -> bool {
-    url.starts_with("http://") || url.starts_with("https://") || !is_glob(url) && has_data_extension(Path::new(url))
+    url.starts_with("http://")
+        || url.starts_with("https://")
+        || !is_glob(url) && !url.ends_with('/') && has_data_extension(Path::new(url))
 }

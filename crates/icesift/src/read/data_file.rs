@@ -35,7 +35,12 @@ impl DataFile {
         check_not_encrypted(&task.path, task.encrypted)?;
         let footer = footer.map_or_else(|| read_footer(&run, &task.path, task.format, Some(task.size)), Ok)?;
         let (rows, recorded) = (footer.rows(), task.record_count);
-        ensure!(rows == recorded, Corrupt, "{} has {rows} rows, but its manifest says {recorded}", task.path);
+        ensure!(
+            rows == recorded,
+            Corrupt,
+            "{} has {rows} rows, but its manifest says {recorded}",
+            run.storage.describe(&task.path)
+        );
         run.tally.files_opened.add(1);
 
         let mut columns = KeyColumns::new(&run.scan);

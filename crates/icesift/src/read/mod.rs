@@ -17,7 +17,7 @@ use icesift_storage::bytes_to_open;
 pub(crate) use part::WINDOW_ROWS;
 
 use crate::deletes::{DeleteRegistry, TaskDeletes};
-use crate::pipeline::{Job, Outlet, Pipeline, Resource, Width};
+use crate::pipeline::{Job, Outlet, Pipeline, Resource};
 use crate::planning::{Plan, Planned};
 use crate::progress::Unfinished;
 use crate::run::Run;
@@ -43,11 +43,15 @@ pub(crate) fn start(run: &Arc<Run>, read_ahead_bytes: usize) -> Result<Pipeline<
     let weigh = move |batch: &RecordBatch| {
         (batch.get_array_memory_size() as f64 / read_ahead_bytes as f64).max(batch.num_rows() as f64 / limit)
     };
-    // The first files may well make up the limit, and then all requests for later ones would be wasted.
-    let width = Width {
-        first_threads: if settings.limit.is_some() { settings.threads } else { run.width().threads },
-        ..run.width()
-    };
+    let mut width = run.width();
+    if settings.limit.is_some() {
+        // The first files may well make up the limit, and then all requests for later ones would be wasted.
+        width.first_threads = width.cores;
+    }
+    if read_ahead_bytes == usize::MAX {
+        // Batches that are kept anyway leave their half of the budget to what is being fetched.
+        width.fetched_bytes = width.fetched_bytes.saturating_mul(2);
+    }
     Ok(Pipeline::start(jobs, width, settings.interrupt.clone(), Box::new(weigh)))
 }
 
