@@ -1,6 +1,8 @@
 """Streams, threads and signals."""
 
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -69,3 +71,28 @@ def test_another_thread_runs_during_a_scan_and_interrupts_it(endless, orders, ru
     with pytest.raises(KeyboardInterrupt), suppress(Exception):
         run(scan)
     assert icesift.open(orders.location()).scan().to_arrow().num_rows == 40
+
+
+LEFT_UNFINISHED = {
+    "a reader that Arrow reads ahead": """
+rows = table.scan(limit=3_000_000).to_arrow_batch_reader()
+assert duckdb.sql("SELECT a FROM rows LIMIT 1").fetchall() == [(0,)]
+""",
+    "a result that DuckDB reads ahead": """
+connection = table.to_duckdb("t")
+assert connection.execute("SELECT a FROM t").fetchone() == (0,)
+""",
+    "a wait for a batch": """
+rows = table.scan(sys.argv[2]).to_arrow_batch_reader()
+threading.excepthook = lambda failure: None
+threading.Thread(target=pyarrow.RecordBatchReader.read_all, args=[rows], daemon=True).start()
+while not any(stream().is_shared for stream in icesift._stream._live):
+    time.sleep(0.01)
+""",
+}
+
+
+@pytest.mark.parametrize("script", LEFT_UNFINISHED.values(), ids=LEFT_UNFINISHED)
+def test_python_exits_while_other_threads_read(endless, script):
+    start = "import sys, threading, time, duckdb, icesift, pyarrow; table = icesift.open_files(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", start + script, *endless], check=True, timeout=120)

@@ -13,6 +13,7 @@ import pyarrow.dataset as ds
 from ._duckdb_filter import Untranslatable, to_filter
 from ._scan import Scan
 from ._sql import TRUE, Params, quoted
+from ._stream import to_reader
 
 
 def register(
@@ -61,10 +62,10 @@ class _Scanner(NamedTuple):
     schema: pa.Schema
 
     def to_reader(self) -> pa.RecordBatchReader:
-        return pa.RecordBatchReader.from_batches(self.schema, self._batches())
+        return to_reader(self.schema, self._batches(), is_shared=True)
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
-        for batch in self.scan.to_arrow_batch_reader():
+        for batch in self.scan._native.batches():
             for rows in [batch] if self.rest is None else pa.table(batch).filter(self.rest).to_batches():
                 columns = [_convert(rows[field.name], field.type) for field in self.schema]
                 yield pa.RecordBatch.from_arrays(columns, schema=self.schema)

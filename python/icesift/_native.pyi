@@ -6,6 +6,7 @@ import pyarrow as pa
 VERSION: str
 
 def main(arguments: list[str]) -> int: ...
+def cancel_waits(is_on: bool) -> None: ...
 
 @final
 class Options:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from . import _arguments, _native
 from ._native import FileTask
 from ._report import Report
+from ._stream import to_reader
 
 if TYPE_CHECKING:
     import pandas
@@ -55,7 +56,7 @@ class Scan:
 
     def to_arrow_batch_reader(self) -> pa.RecordBatchReader:
         """Stream the matching rows in bounded memory. Dropping the reader stops the work."""
-        return pa.RecordBatchReader.from_batches(self.schema, self._native.batches())
+        return to_reader(self.schema, self._native.batches())
 
     def to_pandas(self, **options: Any) -> pandas.DataFrame:
         """Read all the matching rows into a data frame. The options are those of `pyarrow.Table.to_pandas`."""

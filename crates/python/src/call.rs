@@ -1,11 +1,14 @@
 //! What every call into the library needs: its arguments checked, the GIL released, Ctrl-C heard, its errors raised.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use icesift::ErrorKind;
 use pyo3::prelude::*;
 
 pyo3::import_exception!(icesift._error, Error);
+
+static ARE_WAITS_CANCELLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// Whether this thread is inside [`released`], and so is Python's and free to take the GIL.
@@ -22,10 +25,19 @@ pub fn released<T: Send>(py: Python<'_>, work: impl FnOnce() -> icesift::Result<
     RAISED.take().map_or_else(|| result.map_err(raise), Err)
 }
 
-/// Runs Python's signal handlers, and says whether one raised. [`released`] then raises that.
+/// While this is on, every wait inside [`released`] fails. Signals reach only the main thread.
+#[pyfunction]
+pub fn cancel_waits(is_on: bool) {
+    ARE_WAITS_CANCELLED.store(is_on, Ordering::Relaxed);
+}
+
+/// Whether waits are cancelled, or one of Python's signal handlers raised. [`released`] then raises that.
 pub fn is_interrupted() -> bool {
     if !IS_RELEASED.get() {
         return false;
+    }
+    if ARE_WAITS_CANCELLED.load(Ordering::Relaxed) {
+        return true;
     }
     let Some(Err(raised)) = Python::try_attach(|py| py.check_signals()) else { return false };
     RAISED.set(Some(raised));

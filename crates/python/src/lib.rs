@@ -13,6 +13,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::call::cancel_waits;
+    #[pymodule_export]
     use crate::catalog::Catalog;
     #[pymodule_export]
     use crate::scan::Scan;
