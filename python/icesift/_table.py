@@ -84,7 +84,7 @@ class Table:
         if _is_from_pyiceberg(row_filter):
             from .pyiceberg import _to_filter
 
-            row_filter, params = _to_filter(row_filter)
+            row_filter, params = _to_filter(row_filter, self.schema, case_sensitive)
         arguments = {
             "row_filter": row_filter,
             "selected_fields": selected_fields,

@@ -118,6 +118,12 @@ def test_a_predicate_nested_past_a_filters_limit_is_still_applied(orders):
     assert_frame_equal(table.to_polars().filter(predicate).collect(), pl.DataFrame(table.scan()).filter(predicate))
 
 
+def test_a_python_function_in_a_filter_is_left_to_polars(orders):
+    is_even = pl.col("id").map_elements(lambda id: divmod(id, 2)[1] == 0, pl.Boolean)
+    found = icesift.open(orders.location()).to_polars().filter(is_even & (pl.col("id") < 5)).collect()
+    assert sorted(found["id"]) == [0, 2, 4]
+
+
 def test_filter_and_projection_show_in_the_counters(orders, scans):
     frame = icesift.open(orders.location()).to_polars()
     wanted = (pl.col("day") == date(2024, 1, 3)) & (pl.col("id") % 2 == 0)

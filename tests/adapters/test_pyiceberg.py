@@ -19,6 +19,7 @@ from pyiceberg.expressions.visitors import bind
 from pyiceberg.io.pyarrow import PyArrowFileIO, expression_to_pyarrow
 from pyiceberg.table import DataScan, FileScanTask
 from pyiceberg.transforms import BucketTransform, HourTransform, IdentityTransform, TruncateTransform
+from pyiceberg.types import DoubleType
 from reading.builder import Table, columns, field
 
 from . import awkward
@@ -166,6 +167,24 @@ def test_columns_that_a_file_lacks_are_tested_as_pyiceberg_tests_them(tmp_path, 
         found, count = ids(scan), scan.count()
     assert (found, count) == (ids(scan), len(found))
     assert found
+
+
+def test_a_float_that_became_a_double_is_counted_as_it_is_read(tmp_path):
+    table = tables.write(tmp_path, pa.table({"id": [1], "f": pa.array([0.1], pa.float32())}))
+    table.update_schema().update_column("f", DoubleType()).commit()
+    scan = table.scan("f != 0.1")
+    assert [task.residual for task in plan_files(scan)] == [scan.row_filter]
+    assert [task.residual for task in plan_files(table.scan("id = 1"))] == [ice.AlwaysTrue()]
+    with accelerate():
+        assert scan.count() == len(ids(scan))
+
+
+def test_a_name_may_hold_a_dot(tmp_path):
+    table = tables.write(tmp_path, pa.table({"id": [1, 2], "a.b": [1, 2], "s": [{"c.d": 1}, {"c.d": 2}]}))
+    for name in "a.b", "s.c.d":
+        assert ids(icesift.open(table).scan(ice.EqualTo(name, 2))) == [2]
+        assert ids(icesift.open(table).scan(ice.EqualTo(name.upper(), 2), case_sensitive=False)) == [2]
+        assert [task.residual for task in plan_files(table.scan(ice.EqualTo(name, 2)))] == [ice.EqualTo(name, 2)]
 
 
 def test_an_older_snapshot_is_filtered_by_todays_names(tmp_path):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pyarrow as pa
 from pyiceberg.expressions import BooleanExpression
 from pyiceberg.table import DataScan, FileScanTask, Table
 
@@ -50,8 +51,8 @@ def _describe(table: object) -> tuple[str, str, dict[str, str]]:
     return held.metadata_location, _metadata.to_json(held.metadata), _metadata.storage_properties(held.io)
 
 
-def _to_filter(expression: object) -> tuple[str, dict[str, object]]:
-    return _filter.to_filter(_expect(expression, BooleanExpression))
+def _to_filter(expression: object, schema: pa.Schema, case_sensitive: bool) -> tuple[str, dict[str, object]]:
+    return _filter.to_filter(_expect(expression, BooleanExpression), schema, case_sensitive)
 
 
 def _expect(value: object, kind: type) -> Any:

@@ -1,6 +1,6 @@
 """From a PyIceberg expression to a filter that keeps the rows that PyIceberg's reader would."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -35,9 +35,9 @@ _NEGATIONS: dict[type, str] = {
 _TEMPORAL_TYPES = {DateLiteral: pa.date32(), TimeLiteral: pa.time64("us"), TimestampLiteral: pa.timestamp("us")}
 
 
-def to_filter(expression: ice.BooleanExpression) -> tuple[str, Params]:
+def to_filter(expression: ice.BooleanExpression, schema: pa.Schema, case_sensitive: bool) -> tuple[str, Params]:
     """For icesift to read the rows with."""
-    translator = _Translator(_name_of, is_planning=False)
+    translator = _Translator(lambda term: _named_path(term, schema, case_sensitive), is_planning=False)
     return translator.where(expression, True), translator.params
 
 
@@ -49,19 +49,39 @@ def to_planning_filter(bound: ice.BooleanExpression, schema: Schema) -> tuple[st
     """
     if "_pos" in schema.column_names:
         raise Error("a column is named _pos, which Iceberg reserves", "unsupported")
-    translator = _Translator(lambda term: schema.find_column_name(term.ref().field.field_id), is_planning=True)
+    translator = _Translator(lambda term: _bound_path(term, schema), is_planning=True)
     return translator.where(bound, True), translator.params
 
 
-def _name_of(term: Any) -> str:
+def _named_path(term: Any, schema: pa.Schema, case_sensitive: bool) -> list[str]:
+    """PyIceberg joins a path with dots, which a name may hold too."""
     if not isinstance(term, ice.Reference):
         raise Error(f"row_filter must name its columns, not hold a {type(term).__name__}", "invalid_argument")
-    return term.name
+    fold = str if case_sensitive else str.lower
+    found = (path for path in _paths(schema) if fold(".".join(path)) == fold(term.name))
+    return next(found, term.name.split(".")) if "." in term.name else [term.name]
+
+
+def _paths(fields: Iterable[pa.Field]) -> Iterator[list[str]]:
+    for field in fields:
+        yield [field.name]
+        if pa.types.is_struct(field.type):
+            yield from ([field.name, *path] for path in _paths(field.type))
+
+
+def _bound_path(term: Any, schema: Schema) -> list[str]:
+    path, accessor = [], term.ref().accessor
+    parent: Any = schema
+    while accessor is not None:
+        field = parent.fields[accessor.position]
+        path.append(field.name)
+        parent, accessor = field.field_type, accessor.inner
+    return path
 
 
 class _Translator:
-    def __init__(self, name_of: Callable[[Any], Any], is_planning: bool) -> None:
-        self.name_of = name_of
+    def __init__(self, path_of: Callable[[Any], list[str]], is_planning: bool) -> None:
+        self.path_of = path_of
         self.is_planning = is_planning
         self.params = Params()
 
@@ -83,7 +103,7 @@ class _Translator:
         raise Error(f"PyIceberg's {kind.__name__} has no meaning as a filter", "unsupported")
 
     def predicate(self, predicate: Any, test: str, truth: bool) -> str:
-        column = quoted(self.name_of(predicate.term).split("."))
+        column = quoted(self.path_of(predicate.term))
         is_null = f"{column} IS NULL"
         match test:
             case "NULL":

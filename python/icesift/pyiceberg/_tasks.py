@@ -3,13 +3,15 @@
 import json
 from typing import Any
 
-from pyiceberg.expressions.visitors import bind
+from pyiceberg.expressions import BooleanExpression
+from pyiceberg.expressions.visitors import bind, extract_field_ids
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
+from pyiceberg.schema import Schema, index_by_id
 from pyiceberg.table import DataScan, FileScanTask
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.table.snapshots import Snapshot
 from pyiceberg.typedef import Record
-from pyiceberg.types import strtobool
+from pyiceberg.types import DoubleType, FloatType, strtobool
 
 from .._error import Error
 from .._table import Table, _open_metadata
@@ -31,17 +33,29 @@ def plan(scan: DataScan) -> list[FileScanTask]:
     if snapshot is None:
         return []
     schema = scan.table_metadata.schema()
-    row_filter, params = to_planning_filter(bind(schema, scan.row_filter, scan.case_sensitive), schema)
+    bound = bind(schema, scan.row_filter, scan.case_sensitive)
+    row_filter, params = to_planning_filter(bound, schema)
     planned = _open(scan, snapshot).scan(row_filter, params=params)._native.plan_files()
     entries = json.loads(planned.entries())
 
     files = _Files(scan.table_metadata, entries["partitions"])
     deletes = [files.delete_file(*entry) for entry in entries["deletes"]]
     residuals = [scan.row_filter if term is None else term for term in to_expressions(entries["terms"], schema)]
+    if _tests_a_widened_float(bound, scan.table_metadata):
+        # In an older file, PyIceberg's reader may round a constant to a float, and so drop a row that matches.
+        residuals = [scan.row_filter] * len(residuals)
     return [
         FileScanTask(files.file(DataFileContent.DATA, *file), {deletes[place] for place in places}, residuals[residual])
         for file, places, residual in entries["tasks"]
     ]
+
+
+def _tests_a_widened_float(bound: BooleanExpression, metadata: TableMetadata) -> bool:
+    def ids(schema: Schema, kind: type) -> set[int]:
+        return {id for id, field in index_by_id(schema).items() if isinstance(field.field_type, kind)}
+
+    doubles = ids(metadata.schema(), DoubleType) & extract_field_ids(bound)
+    return bool(doubles) and any(doubles & ids(schema, FloatType) for schema in metadata.schemas)
 
 
 def _open(scan: DataScan, snapshot: Snapshot) -> Table:
