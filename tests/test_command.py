@@ -42,6 +42,13 @@ def test_names_to_select_may_have_spaces_and_quotes(rows, tmp_path):
     assert found == [{"a": 1, "b c": 2, "d, e": 3, ' "f"': 4}]
 
 
+def test_a_very_long_name_is_written_whole(command, tmp_path):
+    name = "n" * 70_000
+    pq.write_table(pa.table({name: [1], "b": [2]}), tmp_path / "rows.parquet")
+    header, _, row, _ = command("scan", tmp_path / "rows.parquet").splitlines()
+    assert (header.split(), row.split()) == ([name, "b"], ["1", "2"])
+
+
 def test_a_filter_is_read_from_a_file(ids, orders, tmp_path):
     too_long_for_an_argument = ",\n".join(map(str, range(38, 50_000)))
     (tmp_path / "filter.sql").write_text(f"id IN ({too_long_for_an_argument})\n", encoding="utf-8-sig")

@@ -62,6 +62,8 @@ def test_the_default_catalog_needs_no_flag(command, monkeypatch):
         (["count", "--catalog", "prod", "db.nope"], "db.nope"),
         (["count", "--catalog", "prod", "db.events", "other.events"], "one table"),
         (["count", "--catalog", "nope", "db.events"], "nope"),
+        (["count", "db.events"], "--catalog"),
+        (["count", "--catalog", "prod", "db.events", "--select", "nope"], "nope"),
         (["tables", "--catalog", "prod", "nope"], "nope"),
     ],
 )

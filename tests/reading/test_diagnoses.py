@@ -62,6 +62,12 @@ def test_the_cause_is_that_of_most_files(create, lacking, cause, share):
     assert ("write.metadata.metrics.column.x " in found["advice"]) == (cause == "no_metrics")
 
 
+def test_a_struct_is_better_tested_by_a_field(orders):
+    [found] = diagnoses(icesift.open(orders.location()), "customer IS NULL")
+    assert found["cause"] == "no_metrics"
+    assert "a struct's field" in found["advice"]
+
+
 def test_only_files_that_are_left_count(create):
     table = create(columns(x="int", y="int"))
     table.commit(table.data(x=[0, 9], y=[1, 1]), *(table.data(x=[5], y=[2]) for _ in range(3)))

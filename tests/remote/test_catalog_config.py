@@ -115,6 +115,10 @@ def test_an_unknown_name_lists_the_known_ones(home):
     assert message.endswith("PYICEBERG_CATALOG__MY_PROD__URI (configured: prod, test)")
 
 
+def test_no_variable_is_suggested_for_a_name_that_none_can_spell(home):
+    assert refusal("invalid_argument", icesift.load_catalog, "my_prod").endswith("property or in .pyiceberg.yaml")
+
+
 @pytest.mark.parametrize(
     ("properties", "kind", "cause"),
     [

@@ -43,3 +43,8 @@ def test_a_listing_ends_whatever_the_server_says(command, gateway, inside, statu
 
     gateway.fault = lambda request: None if is_config(request) else answer(request)
     assert expected in command("tables", *flags("--catalog-property", gateway.options), status=status)
+
+
+def test_a_server_that_refuses_a_parent_has_no_nested_namespaces(command, gateway):
+    gateway.fault = lambda request: json_reply(400, {}) if "parent" in query(request) else None
+    assert command("tables", "db", *flags("--catalog-property", gateway.options)) == "db.events\ndb.other\n"

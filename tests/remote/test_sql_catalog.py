@@ -178,6 +178,24 @@ def test_postgres_errors_say_why_without_the_password(lake, postgres, uri, kind,
     assert postgres.password not in message
 
 
+@pytest.mark.parametrize(
+    ("uri", "kind", "cause"),
+    [
+        ("postgresql://{server}/hush?x@{server}/db", "invalid_argument", "ambiguous"),
+        ("postgresql://{server}?password=a@{server}/hush", "invalid_argument", "ambiguous"),
+        ("postgresql://me@{server}?password=a@{server}/hush", "invalid_argument", "ambiguous"),
+        ("postgresql://me:a/hush?hush@{server}/db", "io", "/db"),
+        ("jdbc:postgresql://{server}?user=me&password=a@{server}/hush", "io", "database 127.0.0.1"),
+    ],
+)
+def test_no_part_of_a_password_is_taken_for_a_place(uri, kind, cause):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        message = refusal(kind, icesift.load_catalog, uri=uri.format(server=f"127.0.0.1:{closed.getsockname()[1]}"))
+    assert cause in message
+    assert "hush" not in message
+
+
 def test_a_silent_postgres_times_out():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         uri = f"postgresql://me@127.0.0.1:{silent.getsockname()[1]}/lake?connect_timeout=1"

@@ -56,9 +56,12 @@ impl Config {
     pub fn missing_uri(&self, catalog: &str) -> Error {
         let file = self.file.as_ref().map_or(FILE_NAME.to_owned(), |file| file.display().to_string());
         let variable = format!("PYICEBERG_CATALOG__{}__URI", catalog.to_uppercase().replace('-', "_"));
+        // A variable's `_` is read as `-`.
+        let places =
+            if catalog.contains('_') { format!(" or in {file}") } else { format!(", in {file} or in {variable}") };
         let names: Vec<&str> = self.catalogs.keys().map(String::as_str).collect();
         let known = if names.is_empty() { String::new() } else { format!(" (configured: {})", names.join(", ")) };
-        error!(InvalidArgument, "it has no uri: give one as a property, in {file} or in {variable}{known}")
+        error!(InvalidArgument, "it has no uri: give one as a property{places}{known}")
     }
 
     fn set(&mut self, path: &[String], value: String) {

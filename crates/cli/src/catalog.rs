@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clap::Args;
-use icesift::{Catalog, Identifier};
+use icesift::{Catalog, ErrorKind, Identifier};
 
 use crate::Result;
 use crate::values::{self, Pair};
@@ -49,9 +49,13 @@ pub fn table_names(catalog: &Catalog, namespace: Option<&str>) -> Result<Vec<Str
             return Err(format!("the catalog nests namespaces more than {MAX_LEVELS} deep").into());
         }
         tables.extend(catalog.list_tables(namespace.clone())?);
-        // A server without nested namespaces may answer with its top ones again.
+        // A server without nested namespaces may refuse the question, or answer with its top ones again.
+        let children = match catalog.list_namespaces(namespace.clone()) {
+            Err(error) if error.kind() == ErrorKind::InvalidArgument => continue,
+            children => children?,
+        };
         let is_inside = |other: &Identifier| other.levels().len() > levels.len() && other.levels().starts_with(levels);
-        waiting.extend(catalog.list_namespaces(namespace.clone())?.into_iter().filter(is_inside));
+        waiting.extend(children.into_iter().filter(is_inside));
     }
     Ok(tables.iter().map(|table| values::joined(table.levels(), '.')).collect())
 }

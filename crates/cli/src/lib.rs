@@ -39,8 +39,11 @@ fn run(command: Command) -> Result<()> {
             Ok((batches.schema(), batches.map(|batch| Ok(batch?))))
         }),
         Command::Count { scan } => Sink::fill(None, |sink| {
+            let scan = scan.builder()?;
+            // The columns don't change the count, but a wrong one is still a mistake.
+            scan.clone().build()?;
             // Without columns, a stream does no more than `Scan::count` does, and it tells its progress.
-            let batches = scan.builder()?.select([""; 0]).build()?.batches();
+            let batches = scan.select([""; 0]).build()?.batches();
             sink.follow(batches.progress());
             let rows = batches.map(|batch| Ok(batch?.num_rows() as u64)).sum::<Result<u64>>()?;
             Ok(writeln!(sink, "{rows}")?)

@@ -1,7 +1,7 @@
 //! The flags that say where a table is, and how to reach it.
 
 use clap::Args;
-use icesift::{OpenOptions, Table};
+use icesift::{ErrorKind, OpenOptions, Table};
 
 use crate::Result;
 use crate::catalog::{self, CatalogArgs};
@@ -37,7 +37,12 @@ impl TableArgs {
         Ok(match (self.source.as_slice(), self.catalog.is_given()) {
             ([name], true) => self.catalog.load()?.load_table_with(catalog::identifier(name), &options)?,
             (_, true) => return Err("with a catalog, give the name of one table, such as db.events".into()),
-            ([source], false) => options.open(source)?,
+            ([source], false) => match options.open(source) {
+                Err(error) if error.kind() == ErrorKind::NotFound && source.contains('.') && !source.contains('/') => {
+                    return Err(format!("{error}; for a table in a catalog, add --catalog NAME").into());
+                }
+                table => table?,
+            },
             (files, false) => options.open_files(files)?,
         })
     }

@@ -3,7 +3,7 @@
 use std::env;
 use std::time::Duration;
 
-use icesift_error::{Context, Error, Result, bail, error};
+use icesift_error::{Context, Error, Result, bail, ensure, error};
 use icesift_storage::{Properties, block_on};
 use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
@@ -137,7 +137,7 @@ fn classify(failure: &tokio_postgres::Error) -> Error {
 /// Takes `//user:password@host:port/dbname?key=value` apart, into libpq's parameters.
 fn parse_address(address: &str, is_jdbc: bool) -> Result<Properties> {
     let (login, server) = match address.strip_prefix("//") {
-        Some(address) => split_login(address),
+        Some(address) => split_login(address, is_jdbc)?,
         None if is_jdbc => ("", &*format!("/{address}")),
         None => bail!(InvalidArgument, "the uri must start with postgresql://"),
     };
@@ -158,12 +158,19 @@ fn parse_address(address: &str, is_jdbc: bool) -> Result<Properties> {
 
 /// SQLAlchemy lets a password hold `/`, `?` and `#` unescaped. A URL parser would take its pieces for the host and
 /// the database's name, which errors show.
-fn split_login(address: &str) -> (&str, &str) {
-    let query = address.find('/').and_then(|path| Some(path + address[path..].find('?')?));
-    match address[..query.unwrap_or(address.len())].rfind('@') {
-        Some(at) => (&address[..at], &address[at + 1..]),
-        None => ("", address),
+fn split_login(address: &str, is_jdbc: bool) -> Result<(&str, &str)> {
+    let head = address.split_once('?').map_or(address, |(head, _)| head);
+    let may_hold_password = !is_jdbc && head.contains(':');
+    let Some(at) = if may_hold_password { address } else { head }.rfind('@') else { return Ok(("", address)) };
+    if let Some(rest_of_login) = address.get(head.len()..at) {
+        // The `?` is the password's only if it can't start a query.
+        ensure!(
+            Url::parse(&format!("postgresql://{head}")).is_err() && !rest_of_login.contains('@'),
+            InvalidArgument,
+            "the uri is ambiguous: write a ? in its password as %3F, and an @ in its query as %40"
+        );
     }
+    Ok((&address[..at], &address[at + 1..]))
 }
 
 /// What `sslmode` means to libpq, except that the system's authorities stand in for a missing `sslrootcert`.

@@ -9,7 +9,7 @@ use super::{Batches, Cells};
 use crate::Result;
 
 const PAGE_BYTES: usize = 256 << 10;
-/// A longer value is written whole, but does not widen its column.
+/// A longer name or value is written whole, but does not widen its column.
 const MAX_COLUMN_WIDTH: usize = 200;
 const GAP: usize = 2;
 
@@ -65,7 +65,8 @@ impl Page {
         let (header, columns) = (schema.fields().iter())
             .map(|field| {
                 let name = printable(field.name());
-                let column = Column { width: name.width(), is_numeric: field.data_type().is_numeric() };
+                let width = name.width().min(MAX_COLUMN_WIDTH);
+                let column = Column { width, is_numeric: field.data_type().is_numeric() };
                 (name, column)
             })
             .unzip();

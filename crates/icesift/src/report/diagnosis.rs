@@ -75,6 +75,13 @@ impl KeptFiles {
             let subject = if leaf == term { "It".into() } else { format!("Its part {leaf}") };
             let (fault, advice) = opacity(leaf);
             (Cause::Opaque, format!("{subject} {fault}, which is opaque to the files' bounds."), advice.into())
+        } else if let Some(nested) = columns.iter().find(|column| column.data_type.is_nested()) {
+            let nested = name(nested);
+            (
+                Cause::NoMetrics,
+                format!("Metrics are kept for single values, and not for {nested} as a whole."),
+                "Add a term on a struct's field, or on another column.".into(),
+            )
         } else if !self.have_manifests {
             (
                 Cause::NoMetrics,
