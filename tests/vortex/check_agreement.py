@@ -80,6 +80,7 @@ def test_every_type(tmp_path):
         pa.decimal256(50, 2): Decimal("-1.25"),
         pa.decimal256(60, 0): Decimal("9" * 60),
         pa.date32(): date(1969, 12, 31),
+        pa.date64(): date(1969, 12, 30),
         pa.time32("ms"): time(1, 2, 3),
         pa.time64("ns"): time(23, 59, 59, 1),
         pa.timestamp("ms"): datetime(1900, 1, 1, 12),
@@ -114,3 +115,9 @@ def test_rows_keep_their_order_and_positions_across_parts(tmp_path, threads):
     assert found["n"].combine_chunks().equals(numbers[5:])
     assert found["_pos"].equals(found["n"])
     assert rows(table, "n > 1048573", "_pos", limit=4) == [1048574, 1048575, 1048576, 1048577]
+
+
+def test_dates_in_milliseconds_are_compared_as_days(tmp_path):
+    days = pa.array(range(-10_000, 10_000), pa.int32()).cast(pa.date32())
+    table = icesift.open_files(write(tmp_path / "dates.vortex", pa.table({"day": days.cast(pa.date64())})))
+    assert table.scan("day >= '1969-12-31' AND day < '1970-01-02'").to_arrow()["day"].chunk(0) == days[9_999:10_001]

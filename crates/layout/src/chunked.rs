@@ -1,5 +1,7 @@
 //! Rows stored in consecutive stretches, each with a layout and facts of its own.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -13,6 +15,9 @@ use crate::expression::{Expression, Role};
 use crate::plan::Node;
 use crate::{Lazy, Plan};
 
+/// How many chunks keep their dictionaries. A column may have thousands, and a window is gone through several times.
+const OPEN_CHUNKS: usize = 4;
+
 /// One stretch of rows.
 #[derive(Clone)]
 pub struct Chunk {
@@ -25,6 +30,8 @@ pub(crate) struct Chunked {
     pub chunks: Vec<Chunk>,
     /// The rows of each chunk.
     pub ranges: Vec<Range<usize>>,
+    /// The chunks that were last reached, oldest first.
+    open: RefCell<VecDeque<usize>>,
 }
 
 impl Plan {
@@ -35,7 +42,7 @@ impl Plan {
             rows - chunk.rows..rows
         };
         let ranges = chunks.iter().map(place).collect();
-        Self::new(Node::Chunked(Chunked { chunks, ranges }), data_type, rows)
+        Self::new(Node::Chunked(Chunked { chunks, ranges, open: RefCell::default() }), data_type, rows)
     }
 }
 
@@ -69,11 +76,26 @@ impl Chunked {
     fn parts<'a>(&'a self, rows: &'a Selection) -> impl Iterator<Item = (&'a Lazy, Selection)> {
         let window = rows.window();
         let first = self.ranges.partition_point(|range| range.end <= window.start);
-        let met = self.chunks[first..]
-            .iter()
-            .zip(&self.ranges[first..])
-            .take_while(move |(_, range)| range.start < window.end);
-        met.map(|(chunk, range)| (&chunk.plan, rows.within(range.clone())))
+        let met = (first..self.chunks.len()).take_while(move |index| self.ranges[*index].start < window.end);
+        met.map(|index| (self.reach(index), rows.within(self.ranges[index].clone())))
+    }
+
+    fn reach(&self, index: usize) -> &Lazy {
+        let mut open = self.open.borrow_mut();
+        if !open.contains(&index) {
+            open.push_back(index);
+            let surplus = open.len().saturating_sub(OPEN_CHUNKS);
+            self.release_chunks(open.drain(..surplus));
+        }
+        &self.chunks[index].plan
+    }
+
+    pub fn release(&self) {
+        self.release_chunks(self.open.take().into_iter());
+    }
+
+    fn release_chunks(&self, indices: impl Iterator<Item = usize>) {
+        indices.filter_map(|index| self.chunks[index].plan.built()).for_each(Plan::release);
     }
 
     pub fn read(&self, rows: &Selection) -> Result<ArrayRef> {

@@ -1,6 +1,7 @@
 //! Rows stored as codes into a list of distinct values.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{DataType, UInt32Type};
@@ -17,7 +18,7 @@ use crate::split::{Part, combine};
 pub(crate) struct Dict {
     pub codes: Plan,
     pub values: Plan,
-    dictionary: OnceCell<Dictionary>,
+    dictionary: RefCell<Option<Rc<Dictionary>>>,
     /// For boolean values: which are true, or `None` if none is.
     truths: OnceCell<Option<Vec<bool>>>,
 }
@@ -28,7 +29,7 @@ impl Plan {
     /// A null row has a null code, so a null among the stored values is never looked up.
     pub fn dict(codes: Plan, values: Plan) -> Self {
         let (data_type, rows) = (values.data_type().clone(), codes.rows());
-        let node = Dict { codes, values, dictionary: OnceCell::new(), truths: OnceCell::new() };
+        let node = Dict { codes, values, dictionary: RefCell::default(), truths: OnceCell::new() };
         Self::new(Node::Dict(node), data_type, rows)
     }
 }
@@ -77,8 +78,15 @@ impl Dict {
         self.values.read(&Selection::all(0..self.values.rows()))
     }
 
-    fn dictionary(&self) -> Result<&Dictionary> {
-        get_or_try_init(&self.dictionary, || self.read_values().map(Dictionary::new))
+    fn dictionary(&self) -> Result<Rc<Dictionary>> {
+        let dictionary =
+            self.dictionary.take().map_or_else(|| self.read_values().map(Dictionary::new).map(Rc::new), Ok)?;
+        self.dictionary.replace(Some(dictionary.clone()));
+        Ok(dictionary)
+    }
+
+    pub fn release(&self) {
+        self.dictionary.take();
     }
 
     pub fn read(&self, rows: &Selection) -> Result<ArrayRef> {

@@ -116,6 +116,18 @@ impl Plan {
         }
     }
 
+    /// Lets go of decoded dictionaries. They are decoded again if they are needed after all.
+    pub(crate) fn release(&self) {
+        let release = |child: &Lazy| child.built().into_iter().for_each(Self::release);
+        match self.node() {
+            Node::Struct(node) => node.members.iter().for_each(release),
+            Node::Chunked(node) => node.release(),
+            Node::Dict(node) => node.release(),
+            Node::RowIdx(RowIdx { child, .. }) | Node::Expression(Expression { child, .. }) => child.release(),
+            Node::Constant(_) | Node::Leaf(_) => {}
+        }
+    }
+
     /// The price of a row, by which a filter orders its terms. Children that aren't built yet count for nothing.
     pub(crate) fn cost(&self) -> f64 {
         let cost = |child: &Lazy| child.built().map_or(0.0, Self::cost);

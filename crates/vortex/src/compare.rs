@@ -19,20 +19,22 @@ use vortex_array::{ArrayRef as Encoded, IntoArray};
 use crate::corrupt;
 use crate::segments::{OpenArray, test_cheaply};
 use crate::to_arrow::Decoder;
+use crate::types::is_in_milliseconds;
 
 /// A bit for each selected row, or `None` if decoding the rows is the way. `filter` is a strict test of `$`.
 pub(crate) fn on_compressed(array: &OpenArray, filter: &Expr, rows: &Selection) -> Result<Option<BooleanBuffer>> {
     let Op::In(set) = filter.op() else { return Ok(None) };
     let Some((lower, upper)) = set.as_range() else { return Ok(None) };
+    let dtype = storage(array.encoded.dtype());
     let is_worth_it = match filter.args()[0].data_type() {
         // A compressed string can be told from another, but not ordered.
         DataType::Utf8 | DataType::Binary => lower == upper,
+        DataType::Date32 => !is_in_milliseconds(dtype),
         other => other.is_integer() || other.is_temporal() || matches!(other, DataType::Decimal128(..)),
     };
     if !is_worth_it {
         return Ok(None);
     }
-    let dtype = storage(array.encoded.dtype());
     let end = |bound: Bound<Value<'_>>| match bound {
         Bound::Included(value) => scalar(value, dtype).map(|end| Some((end, StrictComparison::NonStrict))),
         Bound::Excluded(value) => scalar(value, dtype).map(|end| Some((end, StrictComparison::Strict))),

@@ -14,15 +14,11 @@ use icesift_expr::{Expr, PackedStrings, Selection, bits, true_rows};
 use icesift_format::{FileColumn, Origin, Promotion, Stored, conform};
 use icesift_layout::{Leaf, Plan};
 use vortex_array::dtype::DType;
-use vortex_array::expr::stats::{Stat, StatsProviderExt};
 
 use crate::layout::Segment;
 use crate::segments::{OpenArray, OpenArrays, test_cheaply};
 use crate::to_arrow::Decoder;
 use crate::{compare, types};
-
-/// What a string is taken to grow by, where its writer didn't say. FSST can't do more.
-const MAX_LIKELY_RATIO: usize = 8;
 
 /// Some rows of one flat array.
 pub(crate) struct Stretch {
@@ -33,6 +29,8 @@ pub(crate) struct Stretch {
     pub offset: usize,
     /// The rows of the file that the array is needed for.
     pub serves: Range<usize>,
+    /// Whether its rows are a dictionary's values, which the dictionary keeps once they are decoded.
+    pub are_entries: bool,
     pub column: Arc<FileColumn>,
 }
 
@@ -99,7 +97,8 @@ impl Leaf for Flat {
         let stored = self.stored();
         self.0.with_array(rows, |array, rows| {
             // Two of a scan's fields may be the same stored column, so what is kept is not yet conformed.
-            let decoded = array.read(rows, |encoded| Decoder::new().decode(encoded, stored.data_type()))?;
+            let decode = |encoded| Decoder::new().decode(encoded, stored.data_type());
+            let decoded = if self.0.are_entries { decode(array.select(rows)?)? } else { array.read(rows, decode)? };
             conform(decoded, &self.0.column, stored)
         })
     }
@@ -125,9 +124,7 @@ impl Leaf for Flat {
             return Ok(width * rows.count());
         }
         self.0.with_array(rows, |array, rows| {
-            let recorded = array.encoded.statistics().get_as::<usize>(Stat::UncompressedSizeInBytes).into_inner();
-            let all = recorded.unwrap_or(MAX_LIKELY_RATIO * self.0.stored_bytes());
-            Ok(all.div_ceil(self.0.segment.rows).saturating_mul(rows.count()))
+            Ok(array.weight()?.div_ceil(self.0.segment.rows).saturating_mul(rows.count()))
         })
     }
 

@@ -16,6 +16,7 @@ mod segments;
 mod session;
 mod to_arrow;
 mod types;
+mod weight;
 mod zones;
 
 pub use footer::Footer;

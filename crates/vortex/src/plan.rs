@@ -89,6 +89,7 @@ impl Planner {
             segment: segment.clone(),
             dtype: layout.dtype.clone(),
             offset: rows.own.start,
+            are_entries: rows.are_entries,
             serves: rows.serve.clone(),
             column: self.column.clone(),
         }

@@ -1,6 +1,6 @@
 //! Fetches flat arrays, and keeps those that the current window may come back to.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use vortex_buffer::ByteBuffer;
 use crate::file::VortexFile;
 use crate::layout::Segment;
 use crate::session::SESSION;
-use crate::to_arrow::mask;
+use crate::to_arrow::{Decoder, mask};
 use crate::{Footer, corrupt};
 
 /// No window is longer, so an array that ends this far before another starts is done with.
@@ -37,6 +37,7 @@ pub(crate) struct OpenArray {
     pub encoded: Encoded,
     /// The last window that was decoded whole, which the projection is likely to want after the filter.
     decoded: RefCell<Option<(Range<usize>, ArrayRef)>>,
+    weight: OnceCell<Result<usize>>,
 }
 
 impl OpenArrays {
@@ -52,7 +53,7 @@ impl OpenArrays {
         }
         open.retain(|_, (end, _)| *end + LOOK_BACK_ROWS > serves.start);
         let encoded = read(&self.file.footer, &self.source.borrow(), segment, dtype)?;
-        let array = Rc::new(OpenArray { encoded, decoded: RefCell::default() });
+        let array = Rc::new(OpenArray { encoded, decoded: RefCell::default(), weight: OnceCell::new() });
         self.file.count_decoded(segment);
         open.insert(segment, (serves.end, array.clone()));
         Ok(array)
@@ -60,6 +61,11 @@ impl OpenArrays {
 }
 
 impl OpenArray {
+    /// About the bytes that all its rows decode to.
+    pub fn weight(&self) -> Result<usize> {
+        self.weight.get_or_init(|| Decoder::new().weight(self.encoded.clone())).clone()
+    }
+
     /// The selected rows, still compressed.
     pub fn select(&self, rows: &Selection) -> Result<Encoded> {
         let window = self.encoded.slice(rows.window()).map_err(corrupt)?;

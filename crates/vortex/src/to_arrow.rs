@@ -7,7 +7,8 @@ use arrow::array::{
     make_array,
 };
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
-use arrow::datatypes::{DataType, FieldRef};
+use arrow::datatypes::{DataType, Date32Type, FieldRef, Int64Type};
+use arrow::temporal_conversions::MILLISECONDS_IN_DAY;
 use icesift_error::{Error, Result, ensure, error};
 use vortex_array::arrays::extension::ExtensionArrayExt;
 use vortex_array::arrays::listview::list_from_list_view;
@@ -23,6 +24,7 @@ use vortex_mask::Mask;
 
 use crate::corrupt;
 use crate::session::SESSION;
+use crate::types::is_in_milliseconds;
 
 pub(crate) struct Decoder(ExecutionCtx);
 
@@ -67,6 +69,12 @@ impl Decoder {
             DataType::Decimal128(..) | DataType::Decimal256(..) => {
                 let array: vx::DecimalArray = self.execute(array)?;
                 data.add_buffer(decimals(&array, to)?).nulls(self.nulls(array.as_ref())?)
+            }
+            DataType::Date32 if is_in_milliseconds(array.dtype()) => {
+                let instants = self.decode(array, &DataType::Int64)?;
+                let day =
+                    |millis: i64| millis.div_euclid(MILLISECONDS_IN_DAY).clamp(i32::MIN.into(), i32::MAX.into()) as i32;
+                return Ok(Arc::new(instants.as_primitive::<Int64Type>().unary::<_, Date32Type>(day)));
             }
             _ => {
                 let (values, nulls) = self.primitives(array)?;
@@ -132,7 +140,7 @@ impl Decoder {
         Ok((!valid.all_true()).then(|| bits(valid.into_bit_buffer()).into()))
     }
 
-    fn execute<T: Executable>(&mut self, array: Encoded) -> Result<T> {
+    pub fn execute<T: Executable>(&mut self, array: Encoded) -> Result<T> {
         array.execute(&mut self.0).map_err(corrupt)
     }
 }
@@ -144,9 +152,13 @@ impl vortex_array::matcher::Matcher for Appendable {
     type Match<'a> = ();
 
     fn try_match(array: &Encoded) -> Option<()> {
-        let is_compressed = array.is::<vortex_fsst::FSST>() || array.is::<vortex_onpair::OnPair>();
-        (is_compressed || array.is::<vx::VarBin>() || array.is::<vx::Constant>()).then_some(())
+        (has_own_bytes(array) || array.is::<vx::Constant>()).then_some(())
     }
+}
+
+/// Whether each of these strings is stored, rather than some referring to others.
+pub(crate) fn has_own_bytes(strings: &Encoded) -> bool {
+    strings.is::<vortex_fsst::FSST>() || strings.is::<vortex_onpair::OnPair>() || strings.is::<vx::VarBin>()
 }
 
 /// Vortex keeps a decimal in the narrowest integers that hold its values.

@@ -46,8 +46,7 @@ fn data_type(dtype: &DType, depth: usize) -> Result<DataType> {
             DataType::Struct(members.collect::<Result<_>>()?)
         }
         DType::Extension(extension) => match extension.metadata_opt::<AnyTemporal>() {
-            Some(TemporalMetadata::Date(Unit::Days)) => DataType::Date32,
-            Some(TemporalMetadata::Date(unit)) => DataType::Timestamp(time_unit(*unit)?, None),
+            Some(TemporalMetadata::Date(_)) => DataType::Date32,
             Some(TemporalMetadata::Time(unit)) => match time_unit(*unit)? {
                 coarse @ (TimeUnit::Second | TimeUnit::Millisecond) => DataType::Time32(coarse),
                 fine => DataType::Time64(fine),
@@ -61,6 +60,11 @@ fn data_type(dtype: &DType, depth: usize) -> Result<DataType> {
         },
         DType::Union(..) | DType::Variant(_) => bail!(Unsupported, "the type {dtype} is not supported"),
     })
+}
+
+/// A date is stored as 32 bits of days, or 64 of milliseconds.
+pub(crate) fn is_in_milliseconds(date_storage: &DType) -> bool {
+    matches!(date_storage, DType::Primitive(PType::I64, _))
 }
 
 pub(crate) fn primitive(ptype: PType) -> DataType {
