@@ -54,14 +54,16 @@ def test_the_cache_is_bounded(lake, size, holds_all):
         # Nothing survives, so the wide column is never asked for.
         ("k = 7", "a", 4, 0),
         # The filter's column first, and then the two that lie side by side.
-        ("id = 1500", "a b", 2, 6),
+        ("id = 1999", "a b", 2, 6),
         # `a` lies between them, and is too large to fetch along.
-        ("id = 1500", "k b", 3, 3),
+        ("id = 1999", "k b", 3, 3),
+        # Each is needed only up to the row.
+        ("id = 1100", "a b", 3, 1),
         ("true", "*", 4, 25),
     ],
 )
 def test_a_large_file_is_fetched_by_what_a_row_group_needs(lake, where, select, ranges, megabytes):
-    built = lake.large_table()
+    built = lake.large_table(write_page_checksum=False)
     scan = lake.open(built).scan(where, select.split())
     scan.plan_files()
     lake.take_requests()

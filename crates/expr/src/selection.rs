@@ -55,6 +55,11 @@ impl Selection {
         self.mask.set_indices().map(|index| self.start + index)
     }
 
+    /// The stretches of consecutive selected rows.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        self.mask.set_slices().map(|(from, until)| self.start + from..self.start + until)
+    }
+
     /// A bit for each selected row.
     #[inline]
     pub fn test_each(&self, test: impl Fn(usize) -> bool) -> BooleanBuffer {
@@ -85,6 +90,12 @@ impl Selection {
     /// The same rows under numbers that are higher by `offset`.
     pub fn shifted(&self, offset: usize) -> Self {
         Self { start: self.start + offset, ..self.clone() }
+    }
+
+    /// The first `count` of the selected rows.
+    pub fn first(&self, count: usize) -> Self {
+        let next = (count < self.count).then(|| self.rows().nth(count)).flatten();
+        next.map_or_else(|| self.clone(), |end| self.slice(self.start..end))
     }
 
     /// Consecutive windows that each hold at most `limit` of the selected rows, and at least one.

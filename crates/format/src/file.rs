@@ -77,7 +77,11 @@ pub trait Part {
     /// The bytes that [`consult_indexes`](Self::consult_indexes) will read.
     fn index_ranges(&self, filter: &Expr) -> Vec<Range<u64>>;
 
-    /// The bytes that these expressions will read.
+    /// Promises that no rows but these sorted stretches will be read from now on, so that less is fetched.
+    fn narrow_to(&self, rows: &[Range<usize>]);
+
+    /// The bytes that these expressions will read, as far as what is in memory tells. Once those are in memory too,
+    /// asking again may give more.
     fn data_ranges(&self, exprs: &[&Expr]) -> Vec<Range<u64>>;
 
     /// The file, with what has been fetched for this part.
@@ -86,12 +90,13 @@ pub trait Part {
     /// Fetches these ranges at once if the file is remote, and keeps them for as long as the part lives.
     fn prefetch(&self, ranges: &[Range<u64>]) -> Result<()>;
 
-    /// In place of a prefetch that is too large: each column is to be fetched about this much at a time.
-    fn stream_in_blocks(&self, block_len: u64);
+    /// In place of a prefetch that is too large: these expressions' columns are to be fetched a block at a time,
+    /// with about this many bytes in all of their blocks.
+    fn stream_in_blocks(&self, exprs: &[&Expr], bytes: u64);
 }
 
-/// Is told what is left of a filter before an index that lies among the data, such as a dictionary, is read.
-pub type BeforeData<'a> = &'a dyn Fn(&Expr) -> Result<()>;
+/// Is told what is left of a filter and of the rows, before any data is read. A dictionary counts as data.
+pub type BeforeData<'a> = &'a dyn Fn(&Expr, &[Range<usize>]) -> Result<()>;
 
 /// The pages, or whatever else a format decodes at once, of the columns that were opened, and how many were decoded.
 #[derive(Debug, Default)]

@@ -44,7 +44,7 @@ impl Footer {
         ensure!(footer_len <= end, Corrupt, "its footer claims {footer_len} bytes, more than the file has");
         ensure!(footer_len <= MAX_DECODED_BYTES as u64, LimitExceeded, "its footer is past the limit of 1 GiB");
         let bytes = bytes.holding(end - footer_len..end)?;
-        let metadata = decode(&bytes.read(end - footer_len..end)?)?;
+        let metadata = decode(&bytes.read(end - footer_len..end)?, bytes.is_remote())?;
         let columns = stored_columns(metadata.file_metadata().schema_descr())?;
         let row_groups = row_ranges(&metadata)?;
         bytes.remember_footer(end - footer_len)?;
@@ -70,14 +70,16 @@ impl icesift_format::Footer for Footer {
     }
 }
 
-fn decode(footer: &[u8]) -> Result<ParquetMetaData> {
+/// The counts of pages take time to decode, and are of use only in asking a store for part of a chunk.
+fn decode(footer: &[u8], counts_pages: bool) -> Result<ParquetMetaData> {
     // A list or a map takes two levels of Parquet's.
     ensure!(
         schema_depth(footer) <= 2 * MAX_SCHEMA_DEPTH,
         LimitExceeded,
         "its schema nests more than {MAX_SCHEMA_DEPTH} levels deep"
     );
-    let options = ParquetMetaDataOptions::new().with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    let policy = if counts_pages { ParquetStatisticsPolicy::KeepAll } else { ParquetStatisticsPolicy::SkipAll };
+    let options = ParquetMetaDataOptions::new().with_encoding_stats_policy(policy).with_encoding_stats_as_mask(false);
     let decode = |footer: &[u8]| ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options));
     decode(footer)
         .or_else(|error| without_foreign_fields(footer).map_or(Err(error), |footer| decode(&footer)))

@@ -12,7 +12,7 @@ use icesift_expr::{Expr, PackedStrings, Selection, bits};
 use icesift_format::{FileColumn, Origin, conform};
 use icesift_layout::{Chunk, Leaf, Plan};
 
-use crate::pages::{CodeTest, PageCursor, PageEntry, Piece, plain, spread_over};
+use crate::pages::{CodeTest, PageCursor, Piece, plain, spread_over};
 
 /// A stretch of one column chunk.
 #[derive(Clone)]
@@ -30,17 +30,20 @@ struct Presence(Stretch, u32);
 /// `Dict` or `Flat`, or chunks of both where the dictionary overflowed.
 pub(crate) fn flat_column(cursor: Rc<PageCursor>, column: &Arc<FileColumn>) -> Plan {
     let data_type = column.field.data_type();
-    let runs = cursor.chunk.pages.chunk_by(|a, b| a.uses_dictionary() == b.uses_dictionary());
-    let plan = |pages: &[PageEntry]| {
-        let stretch = Stretch { cursor: cursor.clone(), column: column.clone(), first_row: pages[0].levels.start };
-        let rows = pages[pages.len() - 1].levels.end - stretch.first_row;
-        if !pages[0].uses_dictionary() {
-            return Plan::leaf(Flat(stretch), data_type.clone(), rows);
-        }
-        let values = Plan::leaf(Values(stretch.clone()), data_type.clone(), cursor.chunk.dictionary_len());
-        Plan::dict(Plan::leaf(Codes(stretch), DataType::UInt32, rows), values)
-    };
-    let mut plans: Vec<_> = runs.map(plan).collect();
+    let mut runs = cursor.chunk.pages.chunk_by(|a, b| a.uses_dictionary() == b.uses_dictionary()).peekable();
+    let (mut plans, mut first_row) = (Vec::new(), 0);
+    while let Some(pages) = runs.next() {
+        // Pages that the chunk was not opened for are never read, so may count as any run's.
+        let end = runs.peek().map_or(cursor.chunk.levels, |next| next[0].levels.start);
+        let (stretch, rows) = (Stretch { cursor: cursor.clone(), column: column.clone(), first_row }, end - first_row);
+        plans.push(if pages[0].uses_dictionary() {
+            let values = Plan::leaf(Values(stretch.clone()), data_type.clone(), cursor.chunk.dictionary_len());
+            Plan::dict(Plan::leaf(Codes(stretch), DataType::UInt32, rows), values)
+        } else {
+            Plan::leaf(Flat(stretch), data_type.clone(), rows)
+        });
+        first_row = end;
+    }
     if plans.len() == 1 {
         return plans.remove(0);
     }
@@ -52,7 +55,7 @@ pub(crate) fn flat_column(cursor: Rc<PageCursor>, column: &Arc<FileColumn>) -> P
 
 /// Null where a struct is: in the rows whose definition level is below `level`.
 pub(crate) fn presence(cursor: Rc<PageCursor>, column: &Arc<FileColumn>, level: u32) -> Plan {
-    let rows = cursor.chunk.levels();
+    let rows = cursor.chunk.levels;
     Plan::leaf(Presence(Stretch { cursor, column: column.clone(), first_row: 0 }, level), DataType::Boolean, rows)
 }
 

@@ -7,10 +7,17 @@ use icesift_format::{Origin, Stored};
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use crate::RowGroup;
+use crate::pages::Extent;
 
 impl RowGroup {
-    /// The column chunks that these expressions read.
+    /// What these expressions read of their column chunks.
     pub fn chunk_ranges(&self, exprs: &[&Expr]) -> Vec<Range<u64>> {
+        let whole = |leaf| vec![chunk_range(self.metadata().column(leaf))];
+        let ranges = |leaf| self.extent(leaf).map_or_else(|| whole(leaf), Extent::into_ranges);
+        self.leaves(exprs).into_iter().flat_map(ranges).collect()
+    }
+
+    pub fn leaves(&self, exprs: &[&Expr]) -> Vec<usize> {
         let mut leaves = Vec::new();
         let mut pending = exprs.to_vec();
         while let Some(expr) = pending.pop() {
@@ -28,7 +35,7 @@ impl RowGroup {
         }
         leaves.sort_unstable();
         leaves.dedup();
-        leaves.into_iter().map(|leaf| chunk_range(self.metadata().column(leaf))).collect()
+        leaves
     }
 
     fn stored(&self, column: &Column) -> Option<&Stored> {

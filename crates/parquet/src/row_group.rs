@@ -1,9 +1,9 @@
 //! A row group as a layout plan.
 
 use std::cell::{Cell, RefCell};
-use std::collections::hash_map::Entry;
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::datatypes::{DataType, Fields};
@@ -16,7 +16,7 @@ use icesift_storage::Source;
 use parquet::file::metadata::RowGroupMetaData;
 
 use crate::facts::{self, ChunkFacts};
-use crate::pages::{ColumnChunk, PageCursor};
+use crate::pages::{ColumnChunk, Extent, PageCursor, stated_pages};
 use crate::stock::Stock;
 use crate::{ParquetFile, leaves};
 
@@ -31,6 +31,8 @@ pub(crate) struct RowGroup {
     /// The file, with what has been fetched for this group.
     source: Rc<RefCell<Source>>,
     block_len: Rc<Cell<u64>>,
+    /// The stretches of rows that may yet be read.
+    wanted: Rc<RefCell<Vec<Range<usize>>>>,
     chunks: OpenChunks,
     cursors: Rc<RefCell<HashMap<usize, Rc<PageCursor>>>>,
 }
@@ -62,7 +64,12 @@ impl Part for RowGroup {
     /// The other thread shares the page lists and dictionaries too.
     fn reopener(&self) -> Box<dyn FnOnce() -> Box<dyn Part> + Send> {
         let (file, index, source, chunks) = (self.file.clone(), self.index, self.source(), self.chunks.clone());
-        Box::new(move || Box::new(Self::sharing(file, index, source, chunks)))
+        let wanted = self.wanted.borrow().clone();
+        Box::new(move || Box::new(Self::sharing(file, index, source, wanted, chunks)))
+    }
+
+    fn narrow_to(&self, rows: &[Range<usize>]) {
+        self.wanted.replace(rows.to_vec());
     }
 
     fn index_ranges(&self, filter: &Expr) -> Vec<Range<u64>> {
@@ -82,20 +89,27 @@ impl Part for RowGroup {
         Ok(())
     }
 
-    fn stream_in_blocks(&self, bytes: u64) {
-        self.block_len.set(bytes.clamp(*BLOCK_BYTES.start(), *BLOCK_BYTES.end()));
+    fn stream_in_blocks(&self, exprs: &[&Expr], bytes: u64) {
+        let for_each_leaf = bytes / self.leaves(exprs).len().max(1) as u64;
+        self.block_len.set(for_each_leaf.clamp(*BLOCK_BYTES.start(), *BLOCK_BYTES.end()));
     }
 }
 
 impl RowGroup {
     pub fn new(file: Arc<ParquetFile>, index: usize) -> Self {
-        let source = file.footer.bytes.clone();
-        Self::sharing(file, index, source, Arc::default())
+        let (source, rows) = (file.footer.bytes.clone(), file.footer.metadata.row_group(index).num_rows() as usize);
+        Self::sharing(file, index, source, [0..rows].into(), Arc::default())
     }
 
-    fn sharing(file: Arc<ParquetFile>, index: usize, source: Source, chunks: OpenChunks) -> Self {
+    fn sharing(
+        file: Arc<ParquetFile>,
+        index: usize,
+        source: Source,
+        wanted: Vec<Range<usize>>,
+        chunks: OpenChunks,
+    ) -> Self {
         let (source, block_len) = (Rc::new(source.into()), Rc::new(Cell::new(*BLOCK_BYTES.end())));
-        Self { file, index, source, block_len, chunks, cursors: Rc::default() }
+        Self { file, index, source, block_len, wanted: Rc::new(wanted.into()), chunks, cursors: Rc::default() }
     }
 
     pub fn rows(&self) -> usize {
@@ -160,21 +174,35 @@ impl RowGroup {
         if let Some(cursor) = self.cursors.borrow().get(&leaf) {
             return Ok(cursor.clone());
         }
-        let chunk = match self.chunks.lock().unwrap_or_else(PoisonError::into_inner).entry(leaf) {
-            Entry::Occupied(open) => open.get().clone(),
-            Entry::Vacant(slot) => {
-                let (metadata, counts) = (self.metadata().column(leaf), self.file.counts.clone());
-                let chunk = ColumnChunk::open(&self.source(), self.block_len.get(), metadata, self.rows(), counts)?;
-                slot.insert(chunk).clone()
-            }
-        };
-        let cursor = Rc::new(PageCursor::new(chunk));
+        let cursor = Rc::new(PageCursor::new(self.chunk(leaf, false)?));
         self.cursors.borrow_mut().insert(leaf, cursor.clone());
         Ok(cursor)
     }
 
-    /// The chunks of every leaf below `stored`.
-    pub fn chunks(&self, stored: &Stored) -> Result<Vec<Arc<ColumnChunk>>> {
-        stored.leaves.clone().map(|leaf| Ok(self.cursor(leaf)?.chunk.clone())).collect()
+    /// The chunks of every leaf below `stored`, with all of their pages.
+    pub fn whole_chunks(&self, stored: &Stored) -> Result<Vec<Arc<ColumnChunk>>> {
+        stored.leaves.clone().map(|leaf| self.chunk(leaf, true)).collect()
+    }
+
+    /// Where the wanted rows are in a leaf's chunk, unless it is to be taken whole.
+    pub fn extent(&self, leaf: usize) -> Option<Extent> {
+        Extent::of(&self.source.borrow(), self.metadata().column(leaf), self.rows(), &self.wanted.borrow())
+    }
+
+    fn chunk(&self, leaf: usize, must_be_whole: bool) -> Result<Arc<ColumnChunk>> {
+        let mut open = self.chunks.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(chunk) = open.get(&leaf).filter(|chunk| chunk.is_whole || !must_be_whole) {
+            return Ok(chunk.clone());
+        }
+        let extent = self.extent(leaf).filter(|extent| extent.unexplored.is_none() && !must_be_whole);
+        let (metadata, counts) = (self.metadata().column(leaf), &self.file.counts);
+        let only = extent.as_ref().map(|extent| &extent.pages[..]);
+        let chunk =
+            ColumnChunk::open(&self.source(), self.block_len.get(), metadata, self.rows(), only, counts.clone())?;
+        if open.insert(leaf, chunk.clone()).is_none() {
+            let pages = stated_pages(metadata).filter(|_| !chunk.is_whole).unwrap_or(chunk.pages.len() as u64);
+            counts.total.fetch_add(pages, Ordering::Relaxed);
+        }
+        Ok(chunk)
     }
 }

@@ -69,17 +69,17 @@ impl Stock {
         let mask = ProjectionMask::leaves(&schema, first_leaf..first_leaf + stored.leaves.len());
         let levels = parquet_to_arrow_field_levels(&schema, mask, None).map_err(corrupt)?;
 
-        let chunks = group.chunks(stored)?;
+        let chunks = group.whole_chunks(stored)?;
         let sizes = chunks.iter().zip(stored.leaves.clone()).map(|(chunk, leaf)| {
             let value = match group.metadata().column(leaf).unencoded_byte_array_data_bytes() {
-                Some(total @ 1..) => total as f64 / chunk.levels().max(1) as f64,
+                Some(total @ 1..) => total as f64 / chunk.levels.max(1) as f64,
                 _ => {
                     chunk.bytes_per_level(|_| true)
                         + chunk.bytes_per_dictionary_value()
                         + chunk.prefixed_value_len()? as f64
                 }
             };
-            Ok(chunk.levels() as f64 * (8.0 + value.max((chunk.least_value_bits() / 8) as f64)))
+            Ok(chunk.levels as f64 * (8.0 + value.max((chunk.least_value_bits() / 8) as f64)))
         });
         let bytes_per_row = sizes.sum::<Result<f64>>()? / group.rows().max(1) as f64;
         Ok(Self {
@@ -104,9 +104,7 @@ impl Stock {
     }
 
     fn read_selected(&self, rows: &Selection) -> Result<Vec<ArrayRef>> {
-        let start = rows.window().start;
-        let runs = rows.mask().set_slices().map(|(from, until)| start + from..start + until);
-        let reader = self.reader(RowSelection::from_consecutive_ranges(runs, self.pages.rows))?;
+        let reader = self.reader(RowSelection::from_consecutive_ranges(rows.runs(), self.pages.rows))?;
         let pieces = reader.map(|batch| Ok(batch?.column(0).clone())).collect::<Result<Vec<_>>>()?;
         ensure!(pieces.iter().map(Array::len).sum::<usize>() == rows.count(), Corrupt, "its pages have too few rows");
         Ok(pieces)

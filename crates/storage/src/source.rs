@@ -67,12 +67,12 @@ impl Source {
 
     /// Reads exactly these bytes.
     pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
-        self.check(&range)?;
+        check_within(&range, self.len())?;
         if let Some(held) = self.spans_from(range.start).first().and_then(|span| span.slice(&range)) {
             return Ok(held);
         }
         match &self.stream {
-            _ if range.is_empty() || self.gaps(range.clone()).is_empty() => Ok(self.stitch(range)),
+            _ if self.holds(&range) => Ok(self.stitch(range)),
             Some(stream) => self.read_through(stream, range),
             None => Ok(self.fetch(vec![range])?.remove(0).bytes),
         }
@@ -84,9 +84,26 @@ impl Source {
         span.map_or(&[], |span| &span.bytes[(start - span.start) as usize..])
     }
 
+    /// Where the bytes that are in memory from `start` on end.
+    pub fn held_until(&self, start: u64) -> u64 {
+        let mut end = start;
+        for span in self.spans_from(start) {
+            if span.start > end {
+                break;
+            }
+            end = span.end();
+        }
+        end
+    }
+
+    /// Whether these bytes can be read without asking the file.
+    pub fn holds(&self, range: &Range<u64>) -> bool {
+        self.held_until(range.start) >= range.end
+    }
+
     /// The same file, with `range` in memory too.
     pub fn holding(&self, range: Range<u64>) -> Result<Self> {
-        self.check(&range)?;
+        check_within(&range, self.len())?;
         Ok(self.with_spans(self.fetch(self.gaps(range))?))
     }
 
@@ -118,10 +135,6 @@ impl Source {
             cache.put(object, Part::Footer, Fetched { version: version.clone(), start, bytes });
         }
         Ok(())
-    }
-
-    fn check(&self, &Range { start, end }: &Range<u64>) -> Result<()> {
-        check_within(start..end, self.len())
     }
 
     /// A range outside the file is left for the read of it to refuse.
@@ -206,7 +219,7 @@ impl Span {
     }
 }
 
-pub(crate) fn check_within(Range { start, end }: Range<u64>, len: u64) -> Result<()> {
+pub(crate) fn check_within(&Range { start, end }: &Range<u64>, len: u64) -> Result<()> {
     ensure!(start <= end && end <= len, Corrupt, "bytes {start}..{end} lie outside the file, which has {len}");
     Ok(())
 }

@@ -18,13 +18,13 @@ use crate::segments::OpenArrays;
 pub(crate) struct VortexPart {
     arrays: Rc<OpenArrays>,
     rows: Range<usize>,
-    /// The rows that the zone maps have not ruled out. Nothing is fetched for the others.
-    candidates: RefCell<Vec<Range<usize>>>,
+    /// The rows of the file that may yet be read. Nothing is fetched for the others.
+    wanted: RefCell<Vec<Range<usize>>>,
 }
 
 impl VortexPart {
     pub fn new(file: Arc<VortexFile>, rows: Range<usize>, source: Source) -> Self {
-        Self { arrays: Rc::new(OpenArrays::new(file, source)), candidates: [rows.clone()].to_vec().into(), rows }
+        Self { arrays: Rc::new(OpenArrays::new(file, source)), wanted: [rows.clone()].to_vec().into(), rows }
     }
 
     fn summaries(&self, zones: &Zones) -> Summaries {
@@ -43,14 +43,14 @@ impl Part for VortexPart {
         Ok(Box::new(self.summaries(&self.arrays.file.zones(filter)?)))
     }
 
-    fn consult_indexes(&self, filter: &Expr, _: BeforeData<'_>) -> Result<(Expr, Vec<Range<usize>>)> {
+    fn consult_indexes(&self, filter: &Expr, before_data: BeforeData<'_>) -> Result<(Expr, Vec<Range<usize>>)> {
         let zones = self.arrays.file.zones(filter)?;
         let facts = self.summaries(&zones);
         let filter = residual(filter, &facts);
         let candidates = zones.candidate_rows(&filter, self.rows.clone(), &facts);
         let first = self.rows.start;
-        let stretches = candidates.iter().map(|rows| rows.start - first..rows.end - first).collect();
-        self.candidates.replace(candidates);
+        let stretches: Vec<_> = candidates.iter().map(|rows| rows.start - first..rows.end - first).collect();
+        before_data(&filter, &stretches)?;
         Ok((filter, stretches))
     }
 
@@ -69,10 +69,15 @@ impl Part for VortexPart {
         Vec::new()
     }
 
+    fn narrow_to(&self, rows: &[Range<usize>]) {
+        let first = self.rows.start;
+        self.wanted.replace(rows.iter().map(|rows| first + rows.start..first + rows.end).collect());
+    }
+
     fn data_ranges(&self, exprs: &[&Expr]) -> Vec<Range<u64>> {
         let (file, mut found) = (&self.arrays.file, Vec::new());
         for path in exprs.iter().flat_map(|expr| expr.columns()).filter_map(|column| file.path_of(&column)) {
-            for rows in self.candidates.borrow().iter() {
+            for rows in self.wanted.borrow().iter() {
                 file.footer.layout.byte_ranges(&path, rows.clone(), &mut found);
             }
         }
@@ -91,5 +96,5 @@ impl Part for VortexPart {
     }
 
     /// An array is fetched when it is reached, and is a block already.
-    fn stream_in_blocks(&self, _: u64) {}
+    fn stream_in_blocks(&self, _: &[&Expr], _: u64) {}
 }

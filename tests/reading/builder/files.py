@@ -18,7 +18,8 @@ def write_parquet(path, fields, values, with_ids=True, **options):
     """`values` has a list for each of `fields`. Gives the file's counts and metrics."""
     schema = pa.schema([arrow_field(field, with_ids) for field in fields])
     arrays = [pa.array(values[column.name], column.type) for column in schema]
-    pq.write_table(pa.table(arrays, schema=schema), path, store_schema=False, write_page_checksum=True, **options)
+    options = {"store_schema": False, "write_page_checksum": True} | options
+    pq.write_table(pa.table(arrays, schema=schema), path, **options)
     metrics = {name: {} for name in METRICS}
     for field, array in zip(fields, arrays, strict=True):
         measure(field, array, metrics)

@@ -56,48 +56,74 @@ impl<'a> Fetcher<'a> {
         Ok(())
     }
 
+    /// No rows but these will be read from now on.
+    pub fn narrow_to(&self, rows: &[Range<usize>]) {
+        if self.met.get() < Some(Need::AllColumns) {
+            self.part.narrow_to(rows);
+        }
+    }
+
+    /// Whether so much is still to be fetched that it pays to find out first which rows need it.
+    pub fn has_much_to_fetch(&self, filter: &Expr) -> bool {
+        self.met.get() < Some(Need::AllColumns)
+            && self.missing(&self.ranges(Need::AllColumns, filter)) > SPECULATIVE_BYTES
+    }
+
     /// What another job must hold on to, if it can read some of the part without fetching anything again.
     pub fn shareable_room(&self) -> Option<Room> {
         (self.met.get() == Some(Need::AllColumns) && !self.is_streaming.get()).then(|| self.room.borrow().clone())
     }
 
     fn fetch(&self, need: Need, filter: &Expr) -> Result<()> {
-        let source = self.part.source();
-        let mut ranges = self.ranges(need, filter);
-        let needed = source.bytes_to_prefetch(&ranges);
         self.met.set(Some(need));
-        if needed == 0 {
-            return Ok(());
+        let budget = self.file.run.scan.settings.memory_budget as u64;
+        let mut allowed = budget.max(2 * SPECULATIVE_BYTES);
+        let mut ranges = self.ranges_with_later_steps(need, filter);
+        while let bytes @ 1.. = self.missing(&ranges) {
+            self.core.take();
+            let fits = bytes <= allowed;
+            let room = self.outlet.claim(Resource::FetchedBytes, if fits { bytes } else { budget / 4 } as usize)?;
+            self.room.borrow_mut().push(Arc::new(room));
+            if !fits {
+                self.is_streaming.set(true);
+                self.part.stream_in_blocks(&self.exprs(need, filter), budget / 4);
+                break;
+            }
+            self.part.prefetch(&ranges)?;
+            allowed -= bytes;
+            // What has arrived may tell where more is.
+            ranges = self.ranges(need, filter);
         }
-        for later in [Need::FilterColumns, Need::AllColumns].into_iter().filter(|later| *later > need) {
+        Ok(())
+    }
+
+    /// Later steps come along while they are small, unless this one needs no request.
+    fn ranges_with_later_steps(&self, need: Need, filter: &Expr) -> Vec<Range<u64>> {
+        let mut ranges = self.ranges(need, filter);
+        let needed = self.missing(&ranges);
+        for later in [Need::FilterColumns, Need::AllColumns].into_iter().filter(|later| needed > 0 && *later > need) {
             let more = [&ranges[..], &self.ranges(later, filter)].concat();
-            if source.bytes_to_prefetch(&more) > needed + SPECULATIVE_BYTES {
+            if self.missing(&more) > needed + SPECULATIVE_BYTES {
                 break;
             }
             ranges = more;
         }
+        ranges
+    }
 
-        self.core.take();
-        let budget = self.file.run.scan.settings.memory_budget as u64;
-        let bytes = source.bytes_to_prefetch(&ranges);
-        let fits = bytes <= budget.max(2 * SPECULATIVE_BYTES);
-        let room = self.outlet.claim(Resource::FetchedBytes, if fits { bytes } else { budget / 4 } as usize)?;
-        self.room.borrow_mut().push(Arc::new(room));
-        if fits {
-            return self.part.prefetch(&ranges);
-        }
-        self.is_streaming.set(true);
-        self.part.stream_in_blocks(budget / 4 / ranges.len() as u64);
-        Ok(())
+    fn missing(&self, ranges: &[Range<u64>]) -> u64 {
+        self.part.source().bytes_to_prefetch(ranges)
     }
 
     fn ranges(&self, need: Need, filter: &Expr) -> Vec<Range<u64>> {
         match need {
             Need::Indexes => self.part.index_ranges(filter),
-            Need::FilterColumns => self.part.data_ranges(&[filter]),
-            Need::AllColumns => {
-                self.part.data_ranges(&Vec::from_iter(self.file.keys.iter().chain([&self.file.projection, filter])))
-            }
+            _ => self.part.data_ranges(&self.exprs(need, filter)),
         }
+    }
+
+    fn exprs<'e>(&'e self, need: Need, filter: &'e Expr) -> Vec<&'e Expr> {
+        let others = self.file.keys.iter().chain([&self.file.projection]).filter(|_| need == Need::AllColumns);
+        others.chain([filter]).collect()
     }
 }

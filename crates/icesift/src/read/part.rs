@@ -10,6 +10,7 @@ use icesift_expr::{Expr, Selection};
 use icesift_layout::{Lazy, Plan, optimize};
 
 use super::fetcher::{Fetcher, Need};
+use super::survivors::Survivors;
 use super::{Batches, DataFile};
 use crate::deletes::DeletedKeys;
 use crate::pipeline::Job;
@@ -50,7 +51,10 @@ pub(super) fn job(file: Arc<DataFile>, index: usize) -> Job<RecordBatch> {
         let (part, tally) = (file.part(index), &file.run.tally);
         let fetcher = Fetcher::new(file, &*part, outlet, Vec::new());
         fetcher.meet(Need::Indexes, &file.filter)?;
-        let before_data = |filter: &Expr| fetcher.meet(Need::FilterColumns, filter);
+        let before_data = |filter: &Expr, rows: &[Range<usize>]| {
+            fetcher.narrow_to(rows);
+            fetcher.meet(Need::FilterColumns, filter)
+        };
         let (filter, stretches) = tally.indexes.time(|| part.consult_indexes(&file.filter, &before_data))?;
         tally.row_groups_read.add(usize::from(!stretches.is_empty()));
         let len = (WINDOW_WORK / filter.size()).clamp(MIN_WINDOW_ROWS, WINDOW_ROWS);
@@ -80,6 +84,9 @@ fn read(
     let stages = stages(file, &part.layout(filter)?, filter);
     let limit = file.run.scan.settings.limit;
     let mut reader = Reader { file, fetcher, filter, outlet, rows_left: limit.unwrap_or(u64::MAX) };
+    if fetcher.has_much_to_fetch(filter) {
+        reader.filter_ahead(&stages, &mut windows)?;
+    }
     while let Some(window) = windows.pop_front().filter(|_| reader.rows_left > 0) {
         // So that neither one large part nor the last one keeps a single thread busy.
         if windows.len() >= MIN_WINDOWS_TO_SHARE
@@ -92,7 +99,7 @@ fn read(
                 read(file, &Fetcher::new(file, &*reopen(), outlet, room), &filter, later, outlet)
             }));
         }
-        reader.drive(&stages, &live_rows(file, part.positions().start, window))?;
+        reader.drive(&stages, &live_rows(file, part.positions().start, window), None)?;
     }
     Ok(())
 }
@@ -129,32 +136,59 @@ fn live_rows(file: &DataFile, first_position: u64, window: Range<usize>) -> Sele
     rows
 }
 
+impl Stage<'_> {
+    fn need(&self) -> Need {
+        if matches!(self.action, Action::Filter) { Need::FilterColumns } else { Need::AllColumns }
+    }
+}
+
 impl Reader<'_> {
-    fn drive(&mut self, stages: &[Stage<'_>], rows: &Selection) -> Result<()> {
-        let Some((stage, later)) = stages.split_first().filter(|_| !rows.is_empty()) else { return Ok(()) };
+    /// Reads the first windows, or all: the filter runs over them before the other columns are fetched, so that
+    /// those can be fetched only where its survivors are.
+    fn filter_ahead(&mut self, stages: &[Stage<'_>], windows: &mut VecDeque<Range<usize>>) -> Result<()> {
+        let (filters, later) =
+            stages.split_at(stages.iter().take_while(|stage| stage.need() < Need::AllColumns).count());
+        // Survivors that a later stage may yet drop don't make up a limit.
+        let mut survivors = Survivors::up_to(self.file.run.scan.settings.limit.filter(|_| later.len() == 1));
+        while survivors.has_room()
+            && let Some(window) = windows.pop_front()
+        {
+            let rows = live_rows(self.file, self.fetcher.part.positions().start, window);
+            self.drive(filters, &rows, Some(&mut survivors))?;
+        }
+        if survivors.make_up_limit() {
+            windows.clear();
+        }
+        self.fetcher.narrow_to(&survivors.stretches_with(windows.iter().cloned()));
+        survivors.selections().iter().try_for_each(|rows| self.drive(later, rows, None))
+    }
+
+    /// The rows that pass all of these stages go to `survivors`.
+    fn drive(&mut self, stages: &[Stage<'_>], rows: &Selection, mut survivors: Option<&mut Survivors>) -> Result<()> {
+        let Some((stage, later)) = stages.split_first().filter(|_| !rows.is_empty()) else {
+            survivors.into_iter().for_each(|survivors| survivors.add(rows));
+            return Ok(());
+        };
         let run = &self.file.run;
-        let need = if matches!(stage.action, Action::Filter) { Need::FilterColumns } else { Need::AllColumns };
-        self.fetcher.meet(need, self.filter)?;
+        self.fetcher.meet(stage.need(), self.filter)?;
         let plan = stage.clock.time(|| stage.plan.get())?;
         for rows in stage.clock.time(|| plan.windows(rows, run.window_bytes()))? {
             self.outlet.check_wanted()?;
             match stage.action {
                 _ if self.rows_left == 0 => break,
-                Action::Filter => self.drive(later, &stage.clock.time(|| plan.select(&rows))?)?,
+                Action::Filter => {
+                    self.drive(later, &stage.clock.time(|| plan.select(&rows))?, survivors.as_deref_mut())?
+                }
                 Action::DropKeys(deleted) => {
                     let sequence_number = self.file.task.sequence_number;
                     let live =
                         stage.clock.time(|| deleted.survivors(plan.read(&rows)?.as_struct(), sequence_number))?;
                     let live = rows.narrowed(&live);
                     run.tally.rows_deleted.add(rows.count() - live.count());
-                    self.drive(later, &live)?;
+                    self.drive(later, &live, survivors.as_deref_mut())?;
                 }
                 Action::Send => {
-                    let rows = if rows.count() as u64 > self.rows_left {
-                        rows.pieces(self.rows_left as usize).remove(0)
-                    } else {
-                        rows
-                    };
+                    let rows = rows.first(self.rows_left as usize);
                     self.rows_left -= rows.count() as u64;
                     self.outlet.send(stage.clock.time(|| run.projection.batch(&plan.read(&rows)?))?)?;
                 }

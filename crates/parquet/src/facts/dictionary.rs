@@ -1,4 +1,4 @@
-//! A dictionary that every page uses lists all of its chunk's values.
+//! A dictionary lists all of the values that may be read, if each page that may be read uses it.
 
 use arrow::array::{Array, ArrayRef};
 use icesift_error::Result;

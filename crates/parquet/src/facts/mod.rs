@@ -16,6 +16,9 @@ use statistics::Decoder;
 
 use crate::RowGroup;
 
+/// Up to this much of indexes that may not be needed comes along with those that are.
+const EXTRA_INDEX_BYTES: u64 = 256 << 10;
+
 /// Facts about a row group's columns, by id.
 #[derive(Default)]
 pub(crate) struct ChunkFacts {
@@ -81,7 +84,7 @@ pub(crate) fn consult_indexes(
     })?;
     let stretches = page_index::candidate_rows(group, &filter, &facts)?;
     let filter = if stretches.is_empty() { Expr::constant(false) } else { filter };
-    before_chunks(&filter)?;
+    before_chunks(&filter, &stretches)?;
     let filter =
         facts.sift(group, filter, "dictionary", |_, column, decoder| dictionary::read(group, column, decoder))?;
     let stretches = if filter.is_false() { Vec::new() } else { stretches };
@@ -97,7 +100,13 @@ pub(crate) fn index_ranges(group: &RowGroup, filter: &Expr) -> Vec<Range<u64>> {
         let bloom = bloom.map(|(start, len)| start as u64..(start as u64).saturating_add(len as u64));
         [bloom, chunk.column_index_range(), chunk.offset_index_range()]
     };
-    stored_columns(group, &filter).into_iter().flat_map(ranges).flatten().collect()
+    let mut ranges: Vec<_> = stored_columns(group, &filter).into_iter().flat_map(ranges).flatten().collect();
+    // The other columns' offset indexes lie beside the filter's, and will tell where the matching rows are.
+    let others = || group.metadata().columns().iter().filter_map(|chunk| chunk.offset_index_range());
+    if !ranges.is_empty() && others().map(|index| index.end - index.start).sum::<u64>() <= EXTRA_INDEX_BYTES {
+        ranges.extend(others());
+    }
+    ranges
 }
 
 /// The filter's columns that have a chunk.

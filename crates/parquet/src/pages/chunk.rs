@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use arrow::array::ArrayRef;
 use bytes::Bytes;
-use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure};
+use icesift_error::{MAX_DECODED_BYTES, Result, ensure, error};
 use icesift_format::PageCounts;
 use icesift_storage::Source;
 use parquet::basic::{CompressionCodec, Encoding, Type as Physical};
@@ -14,22 +14,23 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::decompress::decompress;
+use super::extent::Location;
 use super::header::{Contents, PageHeader, Version};
 use crate::ranges::chunk_range;
 
 /// A chunk up to this size is fetched whole. A larger one is fetched by the page, or from a store by the
 /// block, so that memory doesn't follow it.
-const WHOLE_CHUNK_BYTES: u64 = 128 << 10;
-/// Enough for a header, unless it has long statistics.
-const HEADER_BYTES: u64 = 256;
-const MAX_HEADER_BYTES: u64 = 64 << 20;
+pub(super) const WHOLE_CHUNK_BYTES: u64 = 128 << 10;
 
 pub(crate) struct ColumnChunk {
     pub column: ColumnDescPtr,
     pub dictionary: Option<PageEntry>,
     pub(super) decoded_dictionary: OnceLock<Result<ArrayRef>>,
-    /// The data pages that aren't empty.
+    /// The data pages that aren't empty: all of them, or those that it was opened for.
     pub pages: Vec<PageEntry>,
+    pub is_whole: bool,
+    /// Of the whole chunk.
+    pub levels: usize,
     codec: CompressionCodec,
     bytes: Source,
     counts: Arc<PageCounts>,
@@ -55,11 +56,13 @@ impl PageEntry {
 }
 
 impl ColumnChunk {
+    /// With all of its pages, or `only` these.
     pub fn open(
         bytes: &Source,
         block_len: u64,
         metadata: &ColumnChunkMetaData,
         rows: usize,
+        only: Option<&[Location]>,
         counts: Arc<PageCounts>,
     ) -> Result<Arc<Self>> {
         ensure!(metadata.file_path().is_none(), Unsupported, "column chunks in other files are not supported");
@@ -79,79 +82,66 @@ impl ColumnChunk {
             dictionary: None,
             decoded_dictionary: OnceLock::new(),
             pages: Vec::new(),
+            is_whole: only.is_none(),
+            levels: levels as usize,
             codec,
             bytes,
             counts,
         };
         let width = chunk.least_value_bits() / 8;
         ensure!(width <= MAX_DECODED_BYTES, LimitExceeded, "a value of {width} bytes is past the limit of 1 GiB");
-        chunk.find_pages(start, levels as usize)?;
-        chunk.counts.total.fetch_add(chunk.pages.len() as u64, Ordering::Relaxed);
+        match only {
+            Some(pages) => pages.iter().try_for_each(|page| chunk.add_located(page))?,
+            None => chunk.add_all(start)?,
+        }
         Ok(Arc::new(chunk))
     }
 
     /// Goes by the count of values rather than of bytes, which old writers got wrong.
-    fn find_pages(&mut self, mut offset: u64, levels: usize) -> Result<()> {
-        while self.levels() < levels {
-            let header = self.header_at(offset)?;
-            let body = offset + header.len as u64..offset + (header.len + header.compressed_len) as u64;
-            offset = body.end;
-            let Some(Contents { count, encoding, version }) = header.contents else { continue };
-            let is_uncompressed = self.codec == CompressionCodec::UNCOMPRESSED;
-            let uncompressed_len = if is_uncompressed { header.compressed_len } else { header.uncompressed_len };
-            let checksum = header.checksum;
-            let levels = self.levels()..self.levels() + count as usize;
-            let page = PageEntry {
-                levels,
-                encoding,
-                version,
-                uncompressed_len,
-                body,
-                checksum,
-                was_read: false.into(),
-                rows_begun: OnceLock::new(),
-            };
-            if version == Version::Dictionary {
-                ensure!(
-                    self.dictionary.is_none() && self.pages.is_empty(),
-                    Corrupt,
-                    "a dictionary page is out of place"
-                );
-                ensure!(
-                    count as usize <= 8 * uncompressed_len / self.least_value_bits(),
-                    Corrupt,
-                    "a dictionary claims more values than it has room for"
-                );
-                self.dictionary = Some(page);
-            } else if count > 0 {
-                ensure!(
-                    self.dictionary.is_some() || !page.uses_dictionary(),
-                    Corrupt,
-                    "its dictionary page is missing"
-                );
-                self.pages.push(page);
-            }
+    fn add_all(&mut self, mut offset: u64) -> Result<()> {
+        let (mut found, levels) = (0, self.levels);
+        while found < levels {
+            (offset, found) = self.add(offset, found)?;
         }
-        ensure!(
-            self.levels() == levels,
-            Corrupt,
-            "its pages have {} values, but the footer says {levels}",
-            self.levels()
-        );
+        ensure!(found == levels, Corrupt, "its pages have {found} values, but the footer says {levels}");
         Ok(())
     }
 
-    fn header_at(&self, offset: u64) -> Result<PageHeader> {
-        let mut header = PageHeader::parse(self.bytes.held_from(offset))?;
-        let (mut len, available) = (0, self.bytes.len().saturating_sub(offset).min(MAX_HEADER_BYTES));
-        loop {
-            match header {
-                Some(header) => return Ok(header),
-                None if len == available => bail!(Corrupt, "the page header at byte {offset} has no end"),
-                None => len = (16 * len).max(HEADER_BYTES).min(available),
-            }
-            header = PageHeader::parse(&self.bytes.read(offset..offset + len)?)?;
+    fn add_located(&mut self, Location { bytes, rows }: &Location) -> Result<()> {
+        let is_as_located = self.add(bytes.start, rows.start)? == (bytes.end, rows.end);
+        ensure!(is_as_located, Corrupt, "the page at byte {} disagrees with its offset index", bytes.start);
+        Ok(())
+    }
+
+    /// Notes the page at `offset`, and gives the offset and the first level of the next.
+    fn add(&mut self, offset: u64, first_level: usize) -> Result<(u64, usize)> {
+        let header = PageHeader::read(&self.bytes, offset..self.bytes.len())?;
+        let header = header.ok_or_else(|| error!(Corrupt, "the page header at byte {offset} has no end"))?;
+        let end = offset + header.page_len();
+        let Some(Contents { count, encoding, version }) = header.contents else { return Ok((end, first_level)) };
+        let is_uncompressed = self.codec == CompressionCodec::UNCOMPRESSED;
+        let page = PageEntry {
+            levels: first_level..first_level + count as usize,
+            encoding,
+            version,
+            uncompressed_len: if is_uncompressed { header.compressed_len } else { header.uncompressed_len },
+            body: offset + header.len as u64..end,
+            checksum: header.checksum,
+            was_read: false.into(),
+            rows_begun: OnceLock::new(),
+        };
+        if version == Version::Dictionary {
+            ensure!(self.dictionary.is_none() && self.pages.is_empty(), Corrupt, "a dictionary page is out of place");
+            let has_room = page.levels.len() <= 8 * page.uncompressed_len / self.least_value_bits();
+            ensure!(has_room, Corrupt, "a dictionary claims more values than it has room for");
+            self.dictionary = Some(page);
+            return Ok((end, first_level));
         }
+        if count > 0 {
+            ensure!(self.dictionary.is_some() || !page.uses_dictionary(), Corrupt, "its dictionary page is missing");
+            self.pages.push(page);
+        }
+        Ok((end, first_level + count as usize))
     }
 
     /// Fetches a page, verifies its checksum and decompresses it.
@@ -176,10 +166,6 @@ impl ColumnChunk {
         let mut output = body[..levels_len].to_vec();
         decompress(self.codec, &body[levels_len..], page.uncompressed_len - levels_len, &mut output)?;
         Ok(output.into())
-    }
-
-    pub fn levels(&self) -> usize {
-        self.pages.last().map_or(0, |page| page.levels.end)
     }
 
     /// The least that a value takes in a plain page. A null of fixed width takes as much once it is decoded.

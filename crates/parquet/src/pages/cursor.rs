@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanBufferBuilder, NullBufferBuilder};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
-use icesift_error::{Result, error};
+use icesift_error::{Result, ensure, error};
 use icesift_expr::{Selection, bits};
 use parquet::basic::Encoding;
 
@@ -79,6 +79,7 @@ impl PageCursor {
                 visit(Piece { page, values })?;
             }
         }
+        check_found(nulls.len(), rows)?;
         Ok(nulls.finish())
     }
 
@@ -94,6 +95,7 @@ impl PageCursor {
                 None => defined.append_n(rows.count(), true),
             }
         }
+        check_found(defined.len(), rows)?;
         Ok(defined.finish())
     }
 
@@ -127,4 +129,9 @@ impl PageCursor {
         };
         self.touched(rows).map(load)
     }
+}
+
+fn check_found(found: usize, rows: &Selection) -> Result<()> {
+    ensure!(found == rows.count(), Internal, "rows were read that its chunk was not opened for");
+    Ok(())
 }

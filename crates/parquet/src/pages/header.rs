@@ -2,10 +2,17 @@
 //!
 //! The `parquet` crate shows a page's encoding only after decompressing it, and a layout plan needs it before.
 
+use std::ops::Range;
+
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure, error};
+use icesift_storage::Source;
 use parquet::basic::Encoding;
 
 use crate::thrift::{STRUCT, Stop, Thrift};
+
+/// Enough for a header, unless it has long statistics.
+const USUAL_HEADER_BYTES: u64 = 256;
+const MAX_HEADER_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct PageHeader {
@@ -45,8 +52,24 @@ pub(crate) enum Version {
 }
 
 impl PageHeader {
+    /// The header at the start of `within`, or `None` if it doesn't end there.
+    pub fn read(source: &Source, within: Range<u64>) -> Result<Option<Self>> {
+        let mut header = Self::parse(source.held_from(within.start))?;
+        let (mut len, available) = (0, within.end.saturating_sub(within.start).min(MAX_HEADER_BYTES));
+        while header.is_none() && len < available {
+            len = (16 * len).max(USUAL_HEADER_BYTES).min(available);
+            header = Self::parse(&source.read(within.start..within.start + len)?)?;
+        }
+        Ok(header)
+    }
+
+    /// The bytes of the header and the body together.
+    pub fn page_len(&self) -> u64 {
+        (self.len + self.compressed_len) as u64
+    }
+
     /// `None` if `bytes` end before the header does.
-    pub fn parse(bytes: &[u8]) -> Result<Option<Self>> {
+    fn parse(bytes: &[u8]) -> Result<Option<Self>> {
         let mut thrift = Thrift { rest: bytes };
         let (mut outer, mut inner) = (Integers::default(), [Integers::default(); 9]);
         let parsed = thrift.fields(|thrift, id, kind| match inner.get_mut(id).filter(|_| kind == STRUCT) {

@@ -75,7 +75,7 @@ impl Object {
         self.counters.add(0, received);
         ensure!(received == len, Io, "the store sent {received} bytes where it had promised {len}");
         if let Wanted::Range(range) = wanted {
-            check_within(range, fetched.version.len)?;
+            check_within(&range, fetched.version.len)?;
         }
         Ok(fetched)
     }

@@ -101,7 +101,7 @@ impl Opened {
         let (filter, projection) = (self.bind(filter), self.reference(column));
         let mut parts = vec![new_empty_array(projection.data_type())];
         for group in (0..self.file.parts().len()).map(|index| self.part(index)) {
-            let (filter, stretches) = group.consult_indexes(&filter, &|_| Ok(()))?;
+            let (filter, stretches) = group.consult_indexes(&filter, &|_, _| Ok(()))?;
             let layout = group.layout(&filter)?;
             for stretch in stretches {
                 let rows = optimize(&layout.filter(filter.clone()))?.select(&Selection::all(stretch))?;
@@ -140,7 +140,7 @@ impl Opened {
 
     /// What the first row group's indexes leave of a filter, and of its rows.
     pub fn consult(&self, filter: &str) -> String {
-        let (filter, stretches) = self.part(0).consult_indexes(&self.bind(filter), &|_| Ok(())).unwrap();
+        let (filter, stretches) = self.part(0).consult_indexes(&self.bind(filter), &|_, _| Ok(())).unwrap();
         format!("{filter} in {stretches:?}")
     }
 }
