@@ -1,9 +1,10 @@
 //! Turns the byte ranges that a reader wants into the requests that get them soonest.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-/// Fetching a gap of up to this size costs less than another request.
-const MAX_GAP_BYTES: u64 = 256 << 10;
+/// A request costs about as much as a megabyte, so a gap is fetched along if it is no longer than what it joins,
+/// within these bounds. Single pages that lie far apart thus stay apart, and arrive side by side.
+const GAP_BYTES: RangeInclusive<u64> = 256 << 10..=1 << 20;
 /// One connection is slower than the network, so more than this is split over several.
 const MAX_REQUEST_BYTES: u64 = 8 << 20;
 
@@ -12,7 +13,8 @@ pub(crate) fn coalesced(ranges: impl IntoIterator<Item = Range<u64>>) -> Vec<Ran
     let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
     ranges.sort_unstable_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
-        let is_near = next.start <= kept.end.saturating_add(MAX_GAP_BYTES);
+        let joined = (kept.end - kept.start) + (next.end - next.start);
+        let is_near = next.start.saturating_sub(kept.end) <= joined.clamp(*GAP_BYTES.start(), *GAP_BYTES.end());
         if is_near {
             kept.end = kept.end.max(next.end);
         }
@@ -34,8 +36,14 @@ mod tests {
 
     #[test]
     fn near_ranges_are_joined_and_far_ones_are_not() {
-        let far = 40 + MAX_GAP_BYTES + 1;
+        let far = 40 + GAP_BYTES.start() + 1;
         assert_eq!(coalesced([far..far + 1, 30..40, 0..35, 5..6, 9..9]), [0..40, far..far + 1]);
+    }
+
+    #[test]
+    fn longer_ranges_are_joined_across_longer_gaps() {
+        let requests = |len: u64, gap: u64| coalesced([0..len << 10, (len + gap) << 10..(2 * len + gap) << 10]).len();
+        assert_eq!([requests(300, 600), requests(300, 601), requests(5000, 1024), requests(5000, 1025)], [1, 2, 1, 2]);
     }
 
     #[test]
