@@ -8,6 +8,8 @@ import statistics
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,7 @@ from distance import Distance
 from rehome import METADATA, rehome
 
 BUCKET = "benchmark"
+PATIENCE_SECONDS = 20
 Options = dict[str, str]
 
 
@@ -65,16 +68,34 @@ def run_once(engine: str, case: Case, options: Options) -> tuple[float, tuple[in
     return time.perf_counter() - start, (table.num_rows, pc.sum(table[0]).as_py())
 
 
-def measure(engine: str, case: Case, options: Options, distance: Distance, runs: int) -> tuple[float, Any, str]:
-    """In a process of its own. The first run only warms it up, unless it is so slow that this is noise."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        times: list[float] = []
-        while len(times) <= runs and sum(times[1:]) < 20 and sum(times[:1]) < 20:
-            distance.take_counts()
-            seconds, answer = process.submit(run_once, engine, case, options).result()
-            times.append(seconds)
-    (requests, size), seconds = distance.take_counts(), statistics.median(times[1:] or times)
-    return seconds, answer, f"{seconds * 1000:,.0f} | {requests:,} | {size / 1e6:,.1f}"
+@dataclass
+class Measured:
+    times: list[float] = field(default_factory=list)
+    answer: tuple[int, int] = (0, 0)
+    requests: int = 0
+    size: int = 0
+
+    def is_slow(self) -> bool:
+        return sum(self.times[:1]) >= PATIENCE_SECONDS or sum(self.times[1:]) >= PATIENCE_SECONDS
+
+    def seconds(self) -> float:
+        """The first run only warms up, unless it was so slow that this is noise."""
+        return statistics.median(self.times[1:] or self.times)
+
+
+def measure(engines: list[str], case: Case, options: Options, distance: Distance, runs: int) -> dict[str, Measured]:
+    """Each engine has a process of its own. They take turns, so that a slow spell of the machine hits them alike."""
+    results = {engine: Measured() for engine in engines}
+    with ExitStack() as stack:
+        spawn = multiprocessing.get_context("spawn")
+        processes = {engine: stack.enter_context(ProcessPoolExecutor(1, spawn)) for engine in engines}
+        for engine, result in [*results.items()] * (1 + runs):
+            if not result.is_slow():
+                distance.take_counts()
+                seconds, result.answer = processes[engine].submit(run_once, engine, case, options).result()
+                result.times.append(seconds)
+                result.requests, result.size = distance.take_counts()
+    return results
 
 
 def main() -> None:
@@ -97,11 +118,12 @@ def main() -> None:
             case = CASES[name]
             if not server.filesystem.get_file_info(f"{BUCKET}/{case.table}/{METADATA}").is_file:
                 rehome(arguments.tables.resolve() / case.table, server.filesystem, f"{BUCKET}/{case.table}")
-            results = {engine: measure(engine, case, options, distance, arguments.runs) for engine in arguments.engines}
-            if len({answer for _, answer, _ in results.values()}) > 1:
+            results = measure(arguments.engines, case, options, distance, arguments.runs)
+            if len({result.answer for result in results.values()}) > 1:
                 sys.exit(f"the engines disagree on {name}: {results}")
-            for engine, (seconds, _, figures) in results.items():
-                ratio = f"{seconds / results['icesift'][0]:.2f}" if "icesift" in results else ""
+            for engine, result in results.items():
+                figures = f"{result.seconds() * 1000:,.0f} | {result.requests:,} | {result.size / 1e6:,.1f}"
+                ratio = f"{result.seconds() / results['icesift'].seconds():.2f}" if "icesift" in results else ""
                 print(f"| {name} | {engine} | {figures} | {ratio} |", flush=True)
 
 
