@@ -1,9 +1,9 @@
 //! Iceberg's side of a scan: from a table's metadata to the files to read, each with its residual and its deletes.
 //!
-//! 1. [`Table::open`] reads the metadata, and [`Table::resolve`] picks a snapshot and the schema to bind a filter to.
-//! 2. [`Planner::new`] reads the manifest list and prunes it by partition summaries.
-//! 3. [`Planner::read_delete_manifest`], for each of [`Planner::delete_manifests`], feeds [`DeleteIndex::new`].
-//! 4. [`Planner::plan_manifest`], for each of [`Planner::data_manifests`], gives the [`FileTask`]s.
+//! 1. [`Table::new`] parses the metadata, and [`Table::resolve`] picks a snapshot and the schema to bind a filter to.
+//! 2. [`Planner::new`] reads the manifest list and prunes it by partition summaries. [`Planner::fetch`] gets a manifest.
+//! 3. [`Planner::decode_delete_manifest`], for each of [`Planner::delete_manifests`], feeds [`DeleteIndex::new`].
+//! 4. [`Planner::decode_data_manifest`], for each of [`Planner::data_manifests`], gives the [`FileTask`]s.
 //!
 //! Nothing here starts a thread. A [`Planner`] is `Sync`, so the caller may spread steps 3 and 4 over its own.
 //!

@@ -97,34 +97,22 @@ impl Planner {
         Ok(self)
     }
 
-    /// The delete manifests that may matter, for [`read_delete_manifest`](Self::read_delete_manifest).
+    /// The delete manifests that may matter.
     pub fn delete_manifests(&self) -> &[Manifest] {
         &self.delete_manifests
     }
 
-    /// The data manifests that may matter, in plan order, for [`plan_manifest`](Self::plan_manifest).
+    /// The data manifests that may matter, in plan order.
     pub fn data_manifests(&self) -> &[Manifest] {
         &self.data_manifests
     }
 
     /// The delete files of one manifest that may remove a matching row.
-    pub fn read_delete_manifest(&self, index: usize) -> Result<Vec<DeleteFile>> {
-        let manifest = &self.delete_manifests[index];
-        self.decode_delete_manifest(manifest, &self.fetch(manifest)?)
-    }
-
-    /// The data files of one manifest that may hold a matching row, in the manifest's order.
-    pub fn plan_manifest(&self, index: usize, deletes: &DeleteIndex) -> Result<Vec<FileTask>> {
-        let manifest = &self.data_manifests[index];
-        self.decode_data_manifest(manifest, &self.fetch(manifest)?, deletes)
-    }
-
-    /// [`read_delete_manifest`](Self::read_delete_manifest) for a file that is already in memory.
     pub fn decode_delete_manifest(&self, manifest: &Manifest, file: &[u8]) -> Result<Vec<DeleteFile>> {
         self.decode(manifest, file, |pruner, entry| pruner.delete_file(entry))
     }
 
-    /// [`plan_manifest`](Self::plan_manifest) for a file that is already in memory.
+    /// The data files of one manifest that may hold a matching row, in the manifest's order.
     pub fn decode_data_manifest(
         &self,
         manifest: &Manifest,

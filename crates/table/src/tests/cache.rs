@@ -5,7 +5,7 @@ use std::thread;
 use icesift_expr::Scalar;
 
 use super::files::file;
-use super::fixture::{Fixture, Plan};
+use super::fixture::{Fixture, Plan, tasks_of};
 use crate::{CacheCounters, DeleteIndex, PlanOptions};
 
 const COLUMNS: &[(&str, &str)] = &[("day", "int"), ("hash", "int"), ("score", "int")];
@@ -137,8 +137,11 @@ fn threads_that_share_a_planner_give_the_answers_of_one() {
     for residual_cache_size in [1, 3, 128] {
         let planner = &table.planner(FILTER, PlanOptions { residual_cache_size, explain: false }).unwrap();
         let tasks = thread::scope(|scope| {
-            let plan = |index| scope.spawn(move || planner.plan_manifest(index, &DeleteIndex::default()).unwrap());
-            Vec::from_iter((0..8).map(plan)).into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+            let plan = |manifest| scope.spawn(move || tasks_of(planner, manifest, &DeleteIndex::default()).unwrap());
+            Vec::from_iter(planner.data_manifests().iter().map(plan))
+                .into_iter()
+                .flat_map(|thread| thread.join().unwrap())
+                .collect()
         });
         let plan = Plan { tasks, counters: planner.counters() };
         assert_eq!(plan.residuals(), expected.residuals());

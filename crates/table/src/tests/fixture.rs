@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
 use super::files::{File, record, write};
-use crate::{DeleteIndex, FileTask, PlanCounters, PlanOptions, Planner, Table, Version};
+use crate::{DeleteIndex, FileTask, Manifest, PlanCounters, PlanOptions, Planner, Table, Version};
 
 pub const LOCATION: &str = "hdfs://cluster/table";
 
@@ -141,11 +141,18 @@ pub fn planner(table: &Arc<Table>, filter: &str, options: PlanOptions) -> Result
     Planner::new(table.clone(), table.storage().clone(), snapshot, schema, filter, options)
 }
 
+pub fn tasks_of(planner: &Planner, manifest: &Manifest, deletes: &DeleteIndex) -> Result<Vec<FileTask>> {
+    planner.decode_data_manifest(manifest, &planner.fetch(manifest)?, deletes)
+}
+
 impl Plan {
     pub fn of(planner: &Planner) -> Result<Self> {
-        let deletes = (0..planner.delete_manifests().len()).map(|index| planner.read_delete_manifest(index));
+        let deletes = planner
+            .delete_manifests()
+            .iter()
+            .map(|manifest| planner.decode_delete_manifest(manifest, &planner.fetch(manifest)?));
         let deletes = DeleteIndex::new(deletes.collect::<Result<Vec<_>>>()?.concat())?;
-        let tasks = (0..planner.data_manifests().len()).map(|index| planner.plan_manifest(index, &deletes));
+        let tasks = planner.data_manifests().iter().map(|manifest| tasks_of(planner, manifest, &deletes));
         Ok(Self { tasks: tasks.collect::<Result<Vec<_>>>()?.concat(), counters: planner.counters() })
     }
 
