@@ -65,11 +65,10 @@ impl Catalog {
 
 pub(crate) fn load_table(catalog: &icesift_catalog::Catalog, identifier: &[String], reach: &Reach) -> Result<Table> {
     let loaded = catalog.load_table(identifier)?;
-    let grants = loaded.grants.into_iter().map(|grant| (grant.prefix, grant.properties)).collect();
     let recipe = Recipe {
         name: Name::InCatalog { catalog: catalog.name().into(), identifier: identifier.into() },
         reach: reach.clone(),
-        issued: Issued { properties: loaded.properties, grants, is_from_server: loaded.is_remote },
+        issued: Issued { properties: loaded.properties, grants: loaded.grants, is_from_server: loaded.is_remote },
     };
     let storage = recipe.storage(loaded.vendor)?;
     let open = || match (loaded.metadata_location, loaded.metadata) {

@@ -79,7 +79,7 @@ impl OpenOptions {
     pub fn open(&self, source: &str) -> Result<Table> {
         let storage = self.reach.storage(Access::default())?;
         if self.plain_files && files::are_plain(&storage.with_relocation(&self.reach.relocations), source)? {
-            return self.open_files([source]);
+            return self.reach.open_files(vec![source.into()], storage);
         }
         let shown = without_secrets(source);
         ensure!(!shown.ends_with(".parquet"), InvalidArgument, "{shown} is not an Iceberg table; use `open_files`");
@@ -88,7 +88,8 @@ impl OpenOptions {
 
     /// Opens plain files, as [`Table::open_files`] does.
     pub fn open_files(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
-        self.reach.open_files(paths.into_iter().map(|path| path.as_ref().to_owned()).collect())
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        self.reach.open_files(paths, self.reach.storage(Access::default())?)
     }
 
     /// Opens a table that another library has loaded: its metadata, where that is from, and its properties.
@@ -137,9 +138,8 @@ impl Reach {
             .assemble(storage, path, metadata)
     }
 
-    pub fn open_files(&self, sources: Vec<String>) -> Result<Table> {
+    pub fn open_files(&self, sources: Vec<String>, storage: Storage) -> Result<Table> {
         ensure!(self.relocations.is_empty(), InvalidArgument, "plain files record no paths to relocate");
-        let storage = self.storage(Access::default())?;
         let files = FileSet::open(files::expand(&storage, &sources)?, storage)?;
         let recipe = Recipe { name: Name::Files(sources), reach: self.clone(), issued: Issued::default() };
         Table::new(Origin::Files(Arc::new(files)), recipe)

@@ -33,23 +33,28 @@ pub(crate) enum Name {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Issued {
     pub properties: Properties,
-    /// By prefix.
-    pub grants: Vec<(String, Properties)>,
+    pub grants: Vec<Grant>,
     pub is_from_server: bool,
 }
 
-/// A table as it travels. Its variants are the form's versions.
+/// A table as it travels. Pickles outlive releases, so a change of form takes a new variant.
 #[derive(Serialize, Deserialize)]
 enum Packed {
-    /// The paths of the plain files, or of the one metadata file, whose bytes follow.
-    V1 { recipe: Recipe, paths: Vec<Listed> },
+    /// The metadata file's bytes follow.
+    Iceberg {
+        recipe: Recipe,
+        metadata_path: String,
+    },
+    Files {
+        recipe: Recipe,
+        paths: Vec<Listed>,
+    },
 }
 
 impl Recipe {
     pub fn storage(&self, vendor: Option<Arc<dyn Vendor>>) -> Result<Storage> {
-        let grants = self.issued.grants.iter().cloned().map(|(prefix, properties)| Grant { prefix, properties });
-        let inherited = self.issued.properties.clone();
-        self.reach.storage(Access { inherited, grants: grants.collect(), vendor, ..Access::default() })
+        let Issued { properties, grants, .. } = self.issued.clone();
+        self.reach.storage(Access { inherited: properties, grants, vendor, ..Access::default() })
     }
 
     pub fn assemble(self, storage: &Storage, metadata_path: String, metadata: Bytes) -> Result<Table> {
@@ -65,7 +70,7 @@ impl Recipe {
     pub fn open_latest(&self) -> Result<Table> {
         match &self.name {
             Name::Source(source) => self.reach.open(source, &self.storage(None)?),
-            Name::Files(sources) => self.reach.open_files(sources.clone()),
+            Name::Files(sources) => self.reach.open_files(sources.clone(), self.storage(None)?),
             Name::InCatalog { catalog, identifier } => {
                 let catalog = icesift_catalog::Catalog::load(Some(catalog), self.issued.properties.clone())?;
                 catalog::load_table(&catalog, identifier, &self.reach)
@@ -79,13 +84,16 @@ impl Table {
     /// All that another process needs to have this very table, credentials included.
     #[doc(hidden)]
     pub fn pack(&self) -> Vec<u8> {
-        let (paths, metadata) = match &self.origin {
-            Origin::Iceberg(table) => (vec![(table.metadata_path().into(), None)], table.metadata_file()),
+        let recipe = Recipe::clone(&self.recipe);
+        let (packed, metadata) = match &self.origin {
+            Origin::Iceberg(table) => {
+                (Packed::Iceberg { recipe, metadata_path: table.metadata_path().into() }, table.metadata_file())
+            }
             Origin::Files(set) => {
-                (set.files.iter().map(|(path, _)| (path.to_string(), set.listed_size(path))).collect(), &[][..])
+                let paths = set.files.iter().map(|(path, _)| (path.to_string(), set.listed_size(path))).collect();
+                (Packed::Files { recipe, paths }, &[][..])
             }
         };
-        let packed = Packed::V1 { recipe: Recipe::clone(&self.recipe), paths };
         // Compact JSON has no newline of its own.
         [&serde_json::to_vec(&packed).expect("its keys are strings")[..], b"\n", metadata].concat()
     }
@@ -95,16 +103,14 @@ impl Table {
     pub fn unpack(bytes: &[u8]) -> Result<Self> {
         let mut parts = bytes.splitn(2, |byte| *byte == b'\n');
         let packed = serde_json::from_slice(parts.next().unwrap_or_default());
-        let Packed::V1 { recipe, paths } =
-            packed.map_err(|_| error!(Unsupported, "the table was pickled by a newer icesift, or is damaged"))?;
-        if let Name::Files(_) = recipe.name {
-            return Self::new(Origin::Files(Arc::new(FileSet::open(paths, recipe.storage(None)?)?)), recipe);
+        match packed.map_err(|_| error!(Unsupported, "the table was pickled by a newer icesift, or is damaged"))? {
+            Packed::Iceberg { recipe, metadata_path } => {
+                let storage = recipe.storage(Reloader::of(&recipe))?;
+                recipe.assemble(&storage, metadata_path, Bytes::copy_from_slice(parts.next().unwrap_or_default()))
+            }
+            Packed::Files { recipe, paths } => {
+                Self::new(Origin::Files(Arc::new(FileSet::open(paths, recipe.storage(None)?)?)), recipe)
+            }
         }
-        let storage = recipe.storage(Reloader::of(&recipe))?;
-        recipe.assemble(
-            &storage,
-            paths.into_iter().map(|(path, _)| path).collect(),
-            Bytes::copy_from_slice(parts.next().unwrap_or_default()),
-        )
     }
 }

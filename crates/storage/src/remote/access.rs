@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use icesift_error::Result;
+use serde::{Deserialize, Serialize};
 
 /// Keys are renewed this long before they expire, or halfway there if that is later.
 const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
@@ -26,7 +27,7 @@ pub struct Access {
 
 /// What a catalog's server says about the paths that begin with `prefix`. Only Iceberg's property names count,
 /// since some of `object_store`'s would let it name a local file.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Grant {
     pub prefix: String,
     pub properties: Properties,
