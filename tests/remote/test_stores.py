@@ -94,6 +94,15 @@ def test_wrong_options_are_named(lake, options, kind, words):
         lake.open(lake.small_table(), options)
 
 
+@pytest.mark.parametrize("half", ["aws_web_identity_token_file", "aws_container_credentials_full_uri"])
+def test_half_a_source_of_credentials_does_not_lead_to_a_disabled_metadata_service(lake, half):
+    url = lake.publish(lake.small_table())
+    keyless = {"s3.access-key-id": None, "s3.secret-access-key": None, "max_retries": 0}
+    with fails("permission_denied", "no credentials"):
+        lake.open(url, keyless | {half: lake.proxy.endpoint, "aws_metadata_endpoint": lake.proxy.endpoint})
+    assert lake.take_requests() == []
+
+
 def test_what_is_missing_is_named(lake):
     table = lake.open(lake.small_table())
     lake.s3.filesystem.delete_file(f"{lake.bucket}/t/data/file-1.parquet")

@@ -14,7 +14,7 @@ mod tests;
 
 pub use crate::counters::Counts;
 pub use crate::remote::{
-    Access, Grant, PerProcess, Properties, Vendor, block_on, bytes_to_open, http_client, unless_stopped,
+    Access, Grant, PerProcess, Properties, Vendor, aws_credentials, block_on, bytes_to_open, unless_stopped,
 };
 pub use crate::secrets::{Secrets, names_a_secret, without_secrets};
 pub use crate::source::Source;

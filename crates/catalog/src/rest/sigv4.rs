@@ -4,21 +4,15 @@ use std::env;
 
 use http::header::AUTHORIZATION;
 use icesift_error::{Result, bail, ensure, error};
-use icesift_storage::{Properties, block_on, http_client};
-use object_store::ClientOptions;
-use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key, AwsAuthorizer, AwsCredentialProvider};
-use object_store::client::{HttpClient, HttpConnector, HttpRequest, HttpRequestBody};
+use icesift_storage::{Properties, aws_credentials, block_on};
+use object_store::aws::{AwsAuthorizer, AwsCredentialProvider};
+use object_store::client::{HttpRequest, HttpRequestBody};
 use reqwest::Request;
 
 use crate::settings::Settings;
 
-/// Without one of these, `object_store` asks the EC2 instance's metadata service.
-const OTHER_SOURCES: [&[Key]; 4] = [
-    &[Key::AccessKeyId],
-    &[Key::WebIdentityTokenFile, Key::RoleArn],
-    &[Key::ContainerCredentialsRelativeUri],
-    &[Key::ContainerCredentialsFullUri, Key::ContainerAuthorizationTokenFile],
-];
+/// The `s3.` ones are for the data alone.
+const KEY_NAMES: [&str; 3] = ["client.access-key-id", "client.secret-access-key", "client.session-token"];
 
 pub struct Signer {
     credentials: AwsCredentialProvider,
@@ -31,10 +25,8 @@ impl Signer {
         if !properties.flag("rest.sigv4-enabled")? {
             return Ok(None);
         }
-        // The chain of credentials is only to be had from a store.
-        let chain = chain(properties)?;
         let region = properties.text("rest.signing-region").or(properties.text("client.region")).map(str::to_owned);
-        let Some(region) = region.or_else(|| chain.get_config_value(&Key::Region)) else {
+        let Some(region) = region.or_else(|| variable("AWS_REGION")).or_else(|| variable("AWS_DEFAULT_REGION")) else {
             bail!(InvalidArgument, "signing needs a region: set rest.signing-region");
         };
         let service = properties.text("rest.signing-name").unwrap_or("execute-api").to_owned();
@@ -43,9 +35,7 @@ impl Signer {
             InvalidArgument,
             "the signing region or name is invalid"
         );
-        let store = chain.with_region(&region).with_bucket_name("unused").with_http_connector(ForkSafe).build();
-        let store = store.map_err(|cause| error!(InvalidArgument, "AWS credentials: {cause}"))?;
-        Ok(Some(Self { credentials: store.credentials().clone(), service, region }))
+        Ok(Some(Self { credentials: credentials(properties, &region)?, service, region }))
     }
 
     /// For a request without a body.
@@ -85,35 +75,17 @@ fn is_sendable(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_graphic())
 }
 
-fn chain(properties: &Properties) -> Result<AmazonS3Builder> {
-    let from_variables = AmazonS3Builder::from_env();
-    if let Some(key) = properties.text("client.access-key-id") {
-        // From scratch, so that these keys are not sent with the environment's session token.
-        let others = [
-            (Key::Token, properties.text("client.session-token").map(str::to_owned)),
-            (Key::Region, from_variables.get_config_value(&Key::Region)),
-        ];
-        let keys = AmazonS3Builder::new()
-            .with_access_key_id(key)
-            .with_secret_access_key(properties.required("client.secret-access-key")?);
-        let others = others.into_iter().filter_map(|(key, value)| Some((key, value?)));
-        return Ok(others.fold(keys, |builder, (key, value)| builder.with_config(key, value)));
-    }
+fn credentials(properties: &Properties, region: &str) -> Result<AwsCredentialProvider> {
     let remedy = "set client.access-key-id and client.secret-access-key, or the AWS_ variables";
-    let is_set = |key: &Key| from_variables.get_config_value(key).is_some();
-    let wants_profile = properties.text("client.profile-name").is_some() || env::var_os("AWS_PROFILE").is_some();
-    ensure!(!wants_profile || is_set(&Key::AccessKeyId), Unsupported, "AWS profiles are not read: {remedy}");
-    let may_ask_instance = !env::var("AWS_EC2_METADATA_DISABLED").is_ok_and(|it| it.eq_ignore_ascii_case("true"));
-    let has_source = OTHER_SOURCES.iter().any(|keys| keys.iter().all(is_set));
-    ensure!(has_source || may_ask_instance, InvalidArgument, "signing needs keys: {remedy}");
-    Ok(from_variables)
+    let has_key = properties.text("client.access-key-id").is_some() || variable("AWS_ACCESS_KEY_ID").is_some();
+    let wants_profile = properties.text("client.profile-name").is_some() || variable("AWS_PROFILE").is_some();
+    ensure!(has_key || !wants_profile, Unsupported, "AWS profiles are not read: {remedy}");
+
+    let keys = KEY_NAMES.into_iter().filter_map(|name| Some((name, properties.text(name)?)));
+    let given = keys.chain([("client.region", region)]).map(|(name, value)| (name.into(), value.into())).collect();
+    aws_credentials(&given)?.ok_or_else(|| error!(InvalidArgument, "signing needs keys: {remedy}"))
 }
 
-#[derive(Debug)]
-struct ForkSafe;
-
-impl HttpConnector for ForkSafe {
-    fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        http_client(options).map_err(|error| object_store::Error::Generic { store: "HTTP", source: error.into() })
-    }
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use icesift_error::{Result, ensure, error};
+use icesift_error::{Error, Result, ensure, error};
 use object_store::aws::AmazonS3Builder;
 use object_store::azure::MicrosoftAzureBuilder;
 use object_store::gcp::GoogleCloudStorageBuilder;
@@ -13,6 +13,7 @@ use object_store::{BackoffConfig, ObjectStore, RetryConfig};
 use url::Url;
 
 use super::address::{Bucket, Service, is_plain_name};
+use super::aws::has_credentials;
 use super::http::{SharedClients, root_cause};
 use super::settings::{MAX_RETRIES, Settings};
 
@@ -45,9 +46,8 @@ pub(super) fn connect(bucket: &Bucket, mut settings: Settings) -> Result<Arc<dyn
     complete_endpoint(bucket, &mut settings)?;
     check_sendable(&settings)?;
 
-    if bucket.service == Service::S3 {
-        check_metadata_allowed(&settings)?;
-    }
+    let needs_aws_keys = bucket.service == Service::S3 && !settings.is_on("skip_signature");
+    ensure!(!needs_aws_keys || has_credentials(&settings), PermissionDenied, "{NO_CREDENTIALS}");
 
     let name = &bucket.name;
     settings.set("bucket", name);
@@ -57,10 +57,14 @@ pub(super) fn connect(bucket: &Bucket, mut settings: Settings) -> Result<Arc<dyn
         Service::Azure => build!(MicrosoftAzureBuilder::new().with_url(format!("abfss://{name}")), &settings, retry),
         Service::Http => build!(HttpBuilder::new().with_url(name), &settings, retry),
     };
-    store.map_err(|cause| error!(InvalidArgument, "the storage options don't make a client: {}", root_cause(&cause)))
+    store.map_err(unbuildable)
 }
 
-fn parsed<Key: FromStr>(settings: &Settings) -> impl Iterator<Item = (Key, &String)> {
+pub(super) fn unbuildable(cause: object_store::Error) -> Error {
+    error!(InvalidArgument, "the storage options don't make a client: {}", root_cause(&cause))
+}
+
+pub(super) fn parsed<Key: FromStr>(settings: &Settings) -> impl Iterator<Item = (Key, &String)> {
     settings.values.iter().filter_map(|(name, value)| Some((name.parse().ok()?, value)))
 }
 
@@ -83,7 +87,7 @@ fn complete_endpoint(bucket: &Bucket, settings: &mut Settings) -> Result<()> {
 }
 
 /// `object_store` panics on what can't go into a header or a host name, such as a key read with its newline.
-fn check_sendable(settings: &Settings) -> Result<()> {
+pub(super) fn check_sendable(settings: &Settings) -> Result<()> {
     for name in ["access_key_id", "session_token", "bearer_token"] {
         let is_sendable = settings.get(name).is_none_or(|value| value.bytes().all(|byte| byte.is_ascii_graphic()));
         ensure!(is_sendable, InvalidArgument, "the {} has a space or a special character", name.replace('_', " "));
@@ -92,19 +96,5 @@ fn check_sendable(settings: &Settings) -> Result<()> {
         let is_sendable = settings.get(name).is_none_or(is_plain_name);
         ensure!(is_sendable, InvalidArgument, "the {} has a space or a special character", name.replace('_', " "));
     }
-    Ok(())
-}
-
-/// AWS's tools heed this variable, but `object_store` would ask the instance anyway.
-fn check_metadata_allowed(settings: &Settings) -> Result<()> {
-    const SOURCES: [&str; 4] = [
-        "access_key_id",
-        "web_identity_token_file",
-        "container_credentials_relative_uri",
-        "container_credentials_full_uri",
-    ];
-    let is_disabled = std::env::var("AWS_EC2_METADATA_DISABLED").is_ok_and(|value| value.eq_ignore_ascii_case("true"));
-    let has_source = settings.is_on("skip_signature") || SOURCES.iter().any(|name| settings.get(name).is_some());
-    ensure!(has_source || !is_disabled, PermissionDenied, "{NO_CREDENTIALS}");
     Ok(())
 }

@@ -39,7 +39,7 @@ pub(super) async fn observed<T>(call: impl Future<Output = T>) -> (T, Exchanges)
 }
 
 /// A client with its own pool of connections, which goes on working in a forked child.
-pub fn http_client(options: &ClientOptions) -> Result<HttpClient> {
+fn http_client(options: &ClientOptions) -> Result<HttpClient> {
     let client = Client { options: options.clone(), inner: PerProcess::new() };
     client.inner()?;
     Ok(HttpClient::new(client))

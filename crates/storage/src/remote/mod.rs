@@ -2,6 +2,7 @@
 
 mod access;
 mod address;
+mod aws;
 mod connect;
 mod http;
 mod object;
@@ -11,7 +12,7 @@ mod settings;
 mod stores;
 
 pub use self::access::{Access, Grant, Properties, Vendor};
-pub use self::http::http_client;
+pub use self::aws::aws_credentials;
 pub use self::object::bytes_to_open;
 pub(crate) use self::object::{Fetched, Object, SMALL_FILE_BYTES, Version, Wanted};
 pub use self::per_process::PerProcess;

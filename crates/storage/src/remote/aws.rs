@@ -1,0 +1,38 @@
+//! AWS's chain of credentials, for a bucket or for signing other requests.
+
+use icesift_error::Result;
+use object_store::aws::{AmazonS3Builder, AwsCredentialProvider};
+
+use super::Properties;
+use super::address::{Bucket, Service};
+use super::connect::{check_sendable, parsed, unbuildable};
+use super::http::SharedClients;
+use super::settings::Settings;
+
+/// Unless it has all the settings of one of these, `object_store` asks the EC2 instance's metadata service.
+const OTHER_SOURCES: [&[&str]; 4] = [
+    &["access_key_id"],
+    &["web_identity_token_file", "role_arn"],
+    &["container_credentials_relative_uri"],
+    &["container_credentials_full_uri", "container_authorization_token_file"],
+];
+
+/// Those that a bucket with these properties would use, or `None` if there is nowhere to get any.
+pub fn aws_credentials(properties: &Properties) -> Result<Option<AwsCredentialProvider>> {
+    // The chain is only to be had from a store.
+    let bucket = Bucket { service: Service::S3, name: "unused".into() };
+    let settings = Settings::of(&bucket, properties, &[], &Properties::new())?;
+    check_sendable(&settings)?;
+    if !has_credentials(&settings) {
+        return Ok(None);
+    }
+    let builder = AmazonS3Builder::new().with_http_connector(SharedClients);
+    let builder = parsed(&settings).fold(builder, |builder, (key, value)| builder.with_config(key, value));
+    Ok(Some(builder.with_bucket_name(bucket.name).build().map_err(unbuildable)?.credentials().clone()))
+}
+
+/// AWS's tools heed this variable, but `object_store` would ask the instance anyway.
+pub(super) fn has_credentials(settings: &Settings) -> bool {
+    let is_disabled = std::env::var("AWS_EC2_METADATA_DISABLED").is_ok_and(|value| value.eq_ignore_ascii_case("true"));
+    !is_disabled || OTHER_SOURCES.iter().any(|names| names.iter().all(|name| settings.get(name).is_some()))
+}
