@@ -55,7 +55,7 @@ def k_at(*positions):
         (INDEXED, "id = 100000", None, 3, 0),
         (INDEXED | {"write_page_checksum": True}, "true", 10, 2, 0),
         # Rows all over the place need every page.
-        (INDEXED, "k < 1000", None, 3, 17),
+        (INDEXED, "k < 1000", None, 2, 17),
         # Only all of the headers together show that none is damaged.
         ({"write_page_checksum": True}, k_at(100), None, 5, 17),
     ],

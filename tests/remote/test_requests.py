@@ -5,7 +5,7 @@ import threading
 import icesift
 import pytest
 from reading.builder import columns
-from reading.checks import analysis, rows
+from reading.checks import analysis, fails
 
 SMALL_FILES = [f"file-{n}.parquet tail" for n in (0, 1, 2, 7, 8)]
 MANIFESTS = ["list-11.avro all", "manifest-10.avro all", "manifest-3.avro all", "manifest-5.avro all"]
@@ -82,12 +82,24 @@ def test_a_page_index_that_rules_a_row_group_out_saves_its_chunks(lake):
     assert found["bytes_read"] < 2_000_000
 
 
-def test_a_row_group_larger_than_the_budget_comes_in_blocks(lake):
+def test_a_row_group_larger_than_the_budget_comes_once_and_in_small_pieces(lake, tmp_path, monkeypatch):
+    (spilled := tmp_path / "spilled").mkdir()
+    monkeypatch.setenv("TMPDIR", str(spilled))
     built = lake.large_table(groups=1)
     table, options = lake.open(built), {"memory_budget": 2 << 20}
     lake.take_requests()
-    assert rows(table, options=options) == rows(built)
-    assert 0 < max(request.bytes for request in lake.proxy.requests) < 300_000
+    assert table.scan(options=options).to_arrow() == built.open().scan().to_arrow()
+    sizes = [request.bytes for request in lake.proxy.requests]
+    assert (round(sum(sizes) / 1e6), max(sizes) <= 512 << 10) == (6, True)
+    assert list(spilled.iterdir()) == []
+
+
+def test_only_what_is_past_the_budget_needs_a_temporary_folder(lake, tmp_path, monkeypatch):
+    table = lake.open(lake.large_table(groups=1))
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    assert table.scan().to_arrow().num_rows == 1000
+    with fails("io", "file-0.parquet", str(tmp_path / "absent"), "memory_budget"):
+        table.scan(options={"memory_budget": 2 << 20}).to_arrow()
 
 
 def test_analyze_counts_what_the_store_saw(lake):

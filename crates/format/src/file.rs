@@ -80,19 +80,15 @@ pub trait Part {
     /// Promises that no rows but these sorted stretches will be read from now on, so that less is fetched.
     fn narrow_to(&self, rows: &[Range<usize>]);
 
-    /// The bytes that these expressions will read, as far as what is in memory tells. Once those are in memory too,
+    /// The bytes that these expressions will read, as far as what has been fetched tells. Once those have been too,
     /// asking again may give more.
     fn data_ranges(&self, exprs: &[&Expr]) -> Vec<Range<u64>>;
 
     /// The file, with what has been fetched for this part.
     fn source(&self) -> Source;
 
-    /// Fetches these ranges at once if the file is remote, and keeps them for as long as the part lives.
-    fn prefetch(&self, ranges: &[Range<u64>]) -> Result<()>;
-
-    /// In place of a prefetch that is too large: these expressions' columns are to be fetched a block at a time,
-    /// with about this many bytes in all of their blocks.
-    fn stream_in_blocks(&self, exprs: &[&Expr], bytes: u64);
+    /// Does as [`Source::prefetch`], and keeps the bytes for as long as the part lives.
+    fn prefetch(&self, ranges: &[Range<u64>], room: u64) -> Result<()>;
 }
 
 /// Is told what is left of a filter and of the rows, before any data is read. A dictionary counts as data.

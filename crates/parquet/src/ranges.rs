@@ -12,12 +12,11 @@ use crate::pages::Extent;
 impl RowGroup {
     /// What these expressions read of their column chunks.
     pub fn chunk_ranges(&self, exprs: &[&Expr]) -> Vec<Range<u64>> {
-        let whole = |leaf| vec![chunk_range(self.metadata().column(leaf))];
-        let ranges = |leaf| self.extent(leaf).map_or_else(|| whole(leaf), Extent::into_ranges);
+        let ranges = |leaf| leaf_ranges(self.metadata().column(leaf), self.extent(leaf).as_ref());
         self.leaves(exprs).into_iter().flat_map(ranges).collect()
     }
 
-    pub fn leaves(&self, exprs: &[&Expr]) -> Vec<usize> {
+    fn leaves(&self, exprs: &[&Expr]) -> Vec<usize> {
         let mut leaves = Vec::new();
         let mut pending = exprs.to_vec();
         while let Some(expr) = pending.pop() {
@@ -44,6 +43,14 @@ impl RowGroup {
             .iter()
             .try_fold(self.file.columns.members.get(first.index)?, |parent, step| parent.children.get(step.index));
         if let Origin::Stored(stored, _) = &found?.origin { Some(stored) } else { None }
+    }
+}
+
+/// All of a chunk, unless only an extent of it is needed.
+pub(crate) fn leaf_ranges(chunk: &ColumnChunkMetaData, extent: Option<&Extent>) -> Vec<Range<u64>> {
+    match extent {
+        Some(Extent { pages, unexplored }) => pages.iter().map(|page| &page.bytes).chain(unexplored).cloned().collect(),
+        None => [chunk_range(chunk)].into(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! A row group as a layout plan.
 
-use std::cell::{Cell, RefCell};
-use std::ops::{Range, RangeInclusive};
+use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -17,11 +17,12 @@ use parquet::file::metadata::RowGroupMetaData;
 
 use crate::facts::{self, ChunkFacts};
 use crate::pages::{ColumnChunk, Extent, PageCursor, stated_pages};
+use crate::ranges::leaf_ranges;
 use crate::stock::Stock;
 use crate::{ParquetFile, leaves};
 
-/// What a request for part of a chunk asks for, if the chunk was not fetched whole.
-const BLOCK_BYTES: RangeInclusive<u64> = 64 << 10..=8 << 20;
+/// The memory for a chunk that turns out to be needed, though it was not among those that were fetched.
+const UNFORESEEN_ROOM_BYTES: u64 = 16 << 20;
 
 /// One row group, on the thread that reads it. The plans made from it share what they decode.
 #[derive(Clone)]
@@ -30,7 +31,6 @@ pub(crate) struct RowGroup {
     index: usize,
     /// The file, with what has been fetched for this group.
     source: Rc<RefCell<Source>>,
-    block_len: Rc<Cell<u64>>,
     /// The stretches of rows that may yet be read.
     wanted: Rc<RefCell<Vec<Range<usize>>>>,
     chunks: OpenChunks,
@@ -84,14 +84,9 @@ impl Part for RowGroup {
         self.source.borrow().clone()
     }
 
-    fn prefetch(&self, ranges: &[Range<u64>]) -> Result<()> {
-        self.source.replace(self.source().prefetch(ranges)?);
+    fn prefetch(&self, ranges: &[Range<u64>], room: u64) -> Result<()> {
+        self.source.replace(self.source().prefetch(ranges, room)?);
         Ok(())
-    }
-
-    fn stream_in_blocks(&self, exprs: &[&Expr], bytes: u64) {
-        let for_each_leaf = bytes / self.leaves(exprs).len().max(1) as u64;
-        self.block_len.set(for_each_leaf.clamp(*BLOCK_BYTES.start(), *BLOCK_BYTES.end()));
     }
 }
 
@@ -108,8 +103,8 @@ impl RowGroup {
         wanted: Vec<Range<usize>>,
         chunks: OpenChunks,
     ) -> Self {
-        let (source, block_len) = (Rc::new(source.into()), Rc::new(Cell::new(*BLOCK_BYTES.end())));
-        Self { file, index, source, block_len, wanted: Rc::new(wanted.into()), chunks, cursors: Rc::default() }
+        let (source, wanted) = (Rc::new(source.into()), Rc::new(wanted.into()));
+        Self { file, index, source, wanted, chunks, cursors: Rc::default() }
     }
 
     pub fn rows(&self) -> usize {
@@ -196,9 +191,9 @@ impl RowGroup {
         }
         let extent = self.extent(leaf).filter(|extent| extent.unexplored.is_none() && !must_be_whole);
         let (metadata, counts) = (self.metadata().column(leaf), &self.file.counts);
+        let source = self.source().prefetch(&leaf_ranges(metadata, extent.as_ref()), UNFORESEEN_ROOM_BYTES)?;
         let only = extent.as_ref().map(|extent| &extent.pages[..]);
-        let chunk =
-            ColumnChunk::open(&self.source(), self.block_len.get(), metadata, self.rows(), only, counts.clone())?;
+        let chunk = ColumnChunk::open(source, metadata, self.rows(), only, counts.clone())?;
         if open.insert(leaf, chunk.clone()).is_none() {
             let pages = stated_pages(metadata).filter(|_| !chunk.is_whole).unwrap_or(chunk.pages.len() as u64);
             counts.total.fetch_add(pages, Ordering::Relaxed);

@@ -2,12 +2,14 @@
 
 mod cache;
 mod counters;
+mod held;
 mod local;
 mod ranges;
 mod relocation;
 mod remote;
 mod secrets;
 mod source;
+mod spill;
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -17,5 +19,5 @@ pub use crate::remote::{
     Access, Grant, PerProcess, Properties, Vendor, aws_credentials, block_on, bytes_to_open, unless_stopped,
 };
 pub use crate::secrets::{Secrets, names_a_secret, without_secrets};
-pub use crate::source::Source;
+pub use crate::source::{MIN_ROOM_BYTES, Source};
 pub use crate::storage::{Opening, Storage, absolute_local_path, is_url};

@@ -17,7 +17,11 @@ impl LocalFile {
         // Opening a named pipe would block, so look first.
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file(), Io, "not a regular file");
-        Ok(Self { file: File::open(path)?, len: metadata.len() })
+        Ok(Self::new(File::open(path)?, metadata.len()))
+    }
+
+    pub fn new(file: File, len: u64) -> Self {
+        Self { file, len }
     }
 
     pub fn read(&self, start: u64, len: u64) -> Result<Vec<u8>> {

@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 /// within these bounds. Single pages that lie far apart thus stay apart, and arrive side by side.
 const GAP_BYTES: RangeInclusive<u64> = 256 << 10..=1 << 20;
 /// One connection is slower than the network, so more than this is split over several.
-const MAX_REQUEST_BYTES: u64 = 8 << 20;
+pub(crate) const MAX_REQUEST_BYTES: u64 = 16 << 20;
 
 /// Sorted and disjoint, with near ones joined.
 pub(crate) fn coalesced(ranges: impl IntoIterator<Item = Range<u64>>) -> Vec<Range<u64>> {
@@ -23,10 +23,10 @@ pub(crate) fn coalesced(ranges: impl IntoIterator<Item = Range<u64>>) -> Vec<Ran
     ranges
 }
 
-/// In parts of about equal size.
-pub(crate) fn split(range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+/// In parts of about equal size, which is at most `max_len`.
+pub(crate) fn split(range: Range<u64>, max_len: u64) -> impl Iterator<Item = Range<u64>> {
     let len = range.end - range.start;
-    let step = len.div_ceil(len.div_ceil(MAX_REQUEST_BYTES).max(1)).max(1);
+    let step = len.div_ceil(len.div_ceil(max_len).max(1)).max(1);
     range.clone().step_by(step as usize).map(move |start| start..range.end.min(start + step))
 }
 
@@ -48,8 +48,6 @@ mod tests {
 
     #[test]
     fn a_long_range_is_split_evenly() {
-        let third = MAX_REQUEST_BYTES * 3 / 4;
-        let parts: Vec<_> = split(1..3 * third).collect();
-        assert_eq!(parts, [1..third + 1, third + 1..2 * third + 1, 2 * third + 1..3 * third]);
+        assert_eq!(Vec::from_iter(split(1..18, 8)), [1..7, 7..13, 13..18]);
     }
 }

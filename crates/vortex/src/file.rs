@@ -63,8 +63,9 @@ impl VortexFile {
                 _ => {}
             }
         }
-        let source =
-            self.footer.bytes.prefetch(&unread.iter().flat_map(ZonedColumn::byte_ranges).collect::<Vec<_>>())?;
+        let ranges: Vec<_> = unread.iter().flat_map(ZonedColumn::byte_ranges).collect();
+        // They are all decoded into memory anyway.
+        let source = self.footer.bytes.prefetch(&ranges, u64::MAX)?;
         for zoned in unread {
             let zones = zoned.read(&source).context(|| format!("the zone map of column {}", zoned.column.name))?;
             known.0.insert(zoned.column.field.id, zones.into());

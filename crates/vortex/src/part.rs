@@ -90,11 +90,8 @@ impl Part for VortexPart {
         self.arrays.source.borrow().clone()
     }
 
-    fn prefetch(&self, ranges: &[Range<u64>]) -> Result<()> {
-        self.arrays.source.replace(self.source().prefetch(ranges)?);
+    fn prefetch(&self, ranges: &[Range<u64>], room: u64) -> Result<()> {
+        self.arrays.source.replace(self.source().prefetch(ranges, room)?);
         Ok(())
     }
-
-    /// An array is fetched when it is reached, and is a block already.
-    fn stream_in_blocks(&self, _: &[&Expr], _: u64) {}
 }

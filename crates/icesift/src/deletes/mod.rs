@@ -125,10 +125,7 @@ fn for_each_window(
     let read = || {
         for index in 0..contents.parts().len() {
             let part = contents.clone().part(index);
-            let ranges = part.data_ranges(&[columns]);
-            if part.source().bytes_to_prefetch(&ranges) <= run.scan.settings.memory_budget as u64 / 8 {
-                part.prefetch(&ranges)?;
-            }
+            part.prefetch(&part.data_ranges(&[columns]), run.scan.settings.memory_budget as u64 / 8)?;
             let layout = part.layout(&Expr::constant(true))?;
             let plan = optimize(&layout.project(columns.clone()))?;
             for start in (0..plan.rows()).step_by(WINDOW_ROWS) {

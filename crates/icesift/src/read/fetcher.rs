@@ -10,6 +10,7 @@ use arrow::array::RecordBatch;
 use icesift_error::Result;
 use icesift_expr::Expr;
 use icesift_format::Part;
+use icesift_storage::MIN_ROOM_BYTES;
 
 use super::{Batches, DataFile};
 use crate::pipeline::{Claim, Resource};
@@ -33,7 +34,6 @@ pub(super) struct Fetcher<'a> {
     pub part: &'a dyn Part,
     outlet: &'a Batches<'a>,
     met: Cell<Option<Need>>,
-    is_streaming: Cell<bool>,
     core: RefCell<Option<Claim<RecordBatch>>>,
     room: RefCell<Room>,
 }
@@ -42,10 +42,10 @@ impl<'a> Fetcher<'a> {
     /// `room` is that of what the part already holds.
     pub fn new(file: &'a DataFile, part: &'a dyn Part, outlet: &'a Batches<'a>, room: Room) -> Self {
         let met = (!part.source().is_remote()).then_some(Need::AllColumns).into();
-        Self { file, part, outlet, met, is_streaming: false.into(), core: None.into(), room: room.into() }
+        Self { file, part, outlet, met, core: None.into(), room: room.into() }
     }
 
-    /// Returns with the bytes in memory, and a core to decode them on.
+    /// Returns with the bytes at hand, and a core to decode them on.
     pub fn meet(&self, need: Need, filter: &Expr) -> Result<()> {
         if self.met.get() < Some(need) {
             self.fetch(need, filter)?;
@@ -71,26 +71,21 @@ impl<'a> Fetcher<'a> {
 
     /// What another job must hold on to, if it can read some of the part without fetching anything again.
     pub fn shareable_room(&self) -> Option<Room> {
-        (self.met.get() == Some(Need::AllColumns) && !self.is_streaming.get()).then(|| self.room.borrow().clone())
+        (self.met.get() == Some(Need::AllColumns)).then(|| self.room.borrow().clone())
     }
 
     fn fetch(&self, need: Need, filter: &Expr) -> Result<()> {
         self.met.set(Some(need));
         let budget = self.file.run.scan.settings.memory_budget as u64;
-        let mut allowed = budget.max(2 * SPECULATIVE_BYTES);
+        let mut allowed = budget.max(MIN_ROOM_BYTES);
         let mut ranges = self.ranges_with_later_steps(need, filter);
         while let bytes @ 1.. = self.missing(&ranges) {
             self.core.take();
-            let fits = bytes <= allowed;
-            let room = self.outlet.claim(Resource::FetchedBytes, if fits { bytes } else { budget / 4 } as usize)?;
-            self.room.borrow_mut().push(Arc::new(room));
-            if !fits {
-                self.is_streaming.set(true);
-                self.part.stream_in_blocks(&self.exprs(need, filter), budget / 4);
-                break;
-            }
-            self.part.prefetch(&ranges)?;
-            allowed -= bytes;
+            // Bytes that don't fit only pass through memory, on their way to a temporary file.
+            let room = if bytes <= allowed { bytes } else { budget / 4 };
+            self.room.borrow_mut().push(Arc::new(self.outlet.claim(Resource::FetchedBytes, room as usize)?));
+            self.part.prefetch(&ranges, room)?;
+            allowed = allowed.saturating_sub(room);
             // What has arrived may tell where more is.
             ranges = self.ranges(need, filter);
         }
@@ -118,12 +113,10 @@ impl<'a> Fetcher<'a> {
     fn ranges(&self, need: Need, filter: &Expr) -> Vec<Range<u64>> {
         match need {
             Need::Indexes => self.part.index_ranges(filter),
-            _ => self.part.data_ranges(&self.exprs(need, filter)),
+            Need::FilterColumns => self.part.data_ranges(&[filter]),
+            Need::AllColumns => {
+                self.part.data_ranges(&Vec::from_iter(self.file.keys.iter().chain([&self.file.projection, filter])))
+            }
         }
-    }
-
-    fn exprs<'e>(&'e self, need: Need, filter: &'e Expr) -> Vec<&'e Expr> {
-        let others = self.file.keys.iter().chain([&self.file.projection]).filter(|_| need == Need::AllColumns);
-        others.chain([filter]).collect()
     }
 }

@@ -18,8 +18,7 @@ use super::extent::Location;
 use super::header::{Contents, PageHeader, Version};
 use crate::ranges::chunk_range;
 
-/// A chunk up to this size is fetched whole. A larger one is fetched by the page, or from a store by the
-/// block, so that memory doesn't follow it.
+/// A chunk up to this size is read whole. A larger one is read by the page, so that memory doesn't follow it.
 pub(super) const WHOLE_CHUNK_BYTES: u64 = 128 << 10;
 
 pub(crate) struct ColumnChunk {
@@ -58,8 +57,7 @@ impl PageEntry {
 impl ColumnChunk {
     /// With all of its pages, or `only` these.
     pub fn open(
-        bytes: &Source,
-        block_len: u64,
+        bytes: Source,
         metadata: &ColumnChunkMetaData,
         rows: usize,
         only: Option<&[Location]>,
@@ -71,11 +69,7 @@ impl ColumnChunk {
         ensure!(fits_rows, Corrupt, "its chunk has {levels} values for {rows} rows");
 
         let Range { start, end } = chunk_range(metadata);
-        let bytes = match end - start {
-            ..=WHOLE_CHUNK_BYTES => bytes.holding(start..end)?,
-            _ if bytes.is_remote() => bytes.streaming(end, block_len),
-            _ => bytes.clone(),
-        };
+        let bytes = if end - start <= WHOLE_CHUNK_BYTES { bytes.holding(start..end)? } else { bytes };
         let codec = metadata.compression_codec();
         let mut chunk = Self {
             column,

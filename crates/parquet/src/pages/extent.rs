@@ -1,7 +1,7 @@
 //! Where in a flat column's chunk some rows lie, so that a store is asked only for those pages.
 //!
 //! An offset index tells. Without one, each page's header leads to the next, so the chunk is needed up to the last
-//! of the rows, and how far that is has to be guessed until the headers are in memory.
+//! of the rows, and how far that is has to be guessed until the headers have arrived.
 
 use std::ops::Range;
 
@@ -19,11 +19,10 @@ const USUAL_PAGE_BYTES: u64 = 1 << 20;
 /// The last row's page has to be whole, and pages differ. Falling short costs a round trip.
 const SPARE_PAGES: f64 = 1.5;
 
-#[derive(Default)]
 pub(crate) struct Extent {
     /// The dictionary, and the pages that have one of the rows.
     pub pages: Vec<Location>,
-    /// What has to be in memory before the rest of them can be found.
+    /// What has to be fetched before the rest of them can be found.
     pub unexplored: Option<Range<u64>>,
 }
 
@@ -35,7 +34,7 @@ pub(crate) struct Location {
 }
 
 impl Extent {
-    /// Goes by what is in memory, and asks for nothing. `wanted` are sorted stretches of the chunk's `rows`.
+    /// Goes by what is at hand, and asks for nothing. `wanted` are sorted stretches of the chunk's `rows`.
     ///
     /// `None` if the chunk is to be taken whole. So is a damaged one, whose opening then says what is wrong.
     pub fn of(source: &Source, chunk: &ColumnChunkMetaData, rows: usize, wanted: &[Range<usize>]) -> Option<Self> {
@@ -54,10 +53,6 @@ impl Extent {
             page.rows.is_empty() || next.is_some_and(|stretch| stretch.start < page.rows.end)
         });
         Some(extent)
-    }
-
-    pub fn into_ranges(self) -> Vec<Range<u64>> {
-        self.pages.into_iter().map(|page| page.bytes).chain(self.unexplored).collect()
     }
 
     /// Writers have got this index wrong, so it must account for each byte and each row.
