@@ -225,7 +225,7 @@ def test_signatures_are_those_of_botocore(gateway, monkeypatch, source):
         properties = SIGNING | {"rest.signing-name": "glue", "client.session-token": ""}
         credentials, service, region = Credentials("key-id", "hush-key"), "glue", "eu-west-1"
     else:
-        properties = {"rest.sigv4-enabled": "True"}
+        properties = {"rest.sigv4-enabled": "True", "client.session-token": "without-its-keys"}
         credentials, service, region = Credentials("id", "key", "session"), "execute-api", "us-west-2"
 
     catalog = gateway.load(properties | {"token": "abc", "warehouse": "arn:aws:a b/c", "rest-page-size": "2"})
@@ -258,6 +258,9 @@ def test_signing_says_what_it_lacks(gateway, monkeypatch):
     assert "rest.signing-region" in refusal("invalid_argument", gateway.load, SIGNING | {"rest.signing-region": ""})
     keyless = {"rest.sigv4-enabled": "true", "rest.signing-region": "eu-west-1"}
     assert "needs keys" in refusal("invalid_argument", gateway.load, keyless)
+    assert "client.secret-access-key" in refusal(
+        "invalid_argument", gateway.load, keyless | {"client.access-key-id": "a"}
+    )
     assert "profiles" in refusal("unsupported", gateway.load, keyless | {"client.profile-name": "work"})
     assert gateway.requests == []
 

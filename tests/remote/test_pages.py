@@ -171,5 +171,25 @@ def test_deleted_rows_do_not_make_up_a_limit(lake, wide, limit):
     file = built.data(**wide.to_pydict(), parquet=INDEXED | {"use_dictionary": False})
     built.commit(file)
     built.commit(built.position_deletes((file, 10)), built.equality_deletes(id=[20, 70_000]))
-    found = rows(lake.open(built), k_at(10, 20, 70_000, 140_000, 150_000, 199_999), "id a", limit=limit)
+    table = lake.open(built)
+    found = rows(table, k_at(10, 20, 70_000, 140_000, 150_000, 199_999), "id a", limit=limit)
     assert found == [(id, wide["a"][id].as_py()) for id in (140_000, 150_000, 199_999)][:limit]
+    assert analysis(table, limit=20)["bytes_read"] < 4_000_000
+
+
+def test_the_filter_stops_at_the_limit(lake):
+    generator, ids = random.Random(0), range(60_000)
+    values = {"s": [f"{id:0300}" for id in ids], "k": [int(id != 50_000) for id in ids]}
+    table = pa.table(values | {"a": [generator.randbytes(100) for _ in ids]})
+    remote, _ = open_both(lake, upload(lake, table, use_dictionary=False))
+    assert rows(remote, "length(s) / k > 0", "a", limit=1) == [table["a"][0].as_py()]
+
+
+def test_tiny_pages_take_no_more_requests_from_a_temporary_file(lake):
+    generator, ids = random.Random(0), range(40_000)
+    is_wanted = [id % 4000 == 0 for id in ids]
+    blank = [None if id % 4000 < 2000 else generator.randbytes(300) for id in ids]
+    table = pa.table({"wanted": is_wanted, "blank": blank, "a": [generator.randbytes(300) for _ in ids]})
+    remote, local = open_both(lake, upload(lake, table, use_dictionary=False, **INDEXED))
+    assert remote.scan("wanted", options={"memory_budget": 1}).to_arrow() == local.scan("wanted").to_arrow()
+    assert [request.bytes for request in lake.proxy.requests].count(256) == 0

@@ -36,16 +36,16 @@ impl Held {
         Self(spans.into())
     }
 
-    /// Where the bytes that are held from `start` on end.
-    pub fn until(&self, start: u64) -> u64 {
-        let mut end = start;
-        for span in self.ending_after(start) {
+    /// Where the first gap in `range` starts, or else its end.
+    pub fn until(&self, range: &Range<u64>) -> u64 {
+        let mut end = range.start;
+        for span in self.meeting(range) {
             if span.range.start > end {
                 break;
             }
             end = span.range.end;
         }
-        end
+        end.min(range.end)
     }
 
     /// What is in memory in one piece from `start` on.

@@ -79,17 +79,17 @@ impl Source {
         self.held.in_memory_from(start)
     }
 
-    /// Where the bytes that are at hand from `start` on end.
-    pub fn held_until(&self, start: u64) -> u64 {
-        self.held.until(start)
+    /// How far `range` is at hand, from its start on.
+    pub fn held_until(&self, range: Range<u64>) -> u64 {
+        self.held.until(&range)
     }
 
     /// Whether these bytes can be read without asking the file.
     pub fn holds(&self, range: &Range<u64>) -> bool {
-        self.held_until(range.start) >= range.end
+        self.held.until(range) == range.end
     }
 
-    /// The same file, with `range` in memory too.
+    /// The same file, with `range` at hand too.
     pub fn holding(&self, range: Range<u64>) -> Result<Self> {
         check_within(&range, self.len())?;
         let read = |gap: Range<u64>| Ok(Span::in_memory(gap.start, self.read(gap)?));

@@ -61,7 +61,8 @@ impl Part for VortexPart {
 
     fn reopener(&self) -> Box<dyn FnOnce() -> Box<dyn Part> + Send> {
         let (file, rows, source) = (self.arrays.file.clone(), self.rows.clone(), self.source());
-        Box::new(move || Box::new(Self::new(file, rows, source)))
+        let wanted = self.wanted.clone();
+        Box::new(move || Box::new(Self { wanted, ..Self::new(file, rows, source) }))
     }
 
     /// A zone map covers all parts, and was read for their facts.

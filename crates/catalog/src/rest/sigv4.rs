@@ -11,9 +11,6 @@ use reqwest::Request;
 
 use crate::settings::Settings;
 
-/// The `s3.` ones are for the data alone.
-const KEY_NAMES: [&str; 3] = ["client.access-key-id", "client.secret-access-key", "client.session-token"];
-
 pub struct Signer {
     credentials: AwsCredentialProvider,
     service: String,
@@ -77,12 +74,19 @@ fn is_sendable(text: &str) -> bool {
 
 fn credentials(properties: &Properties, region: &str) -> Result<AwsCredentialProvider> {
     let remedy = "set client.access-key-id and client.secret-access-key, or the AWS_ variables";
-    let has_key = properties.text("client.access-key-id").is_some() || variable("AWS_ACCESS_KEY_ID").is_some();
+    let key = properties.text("client.access-key-id");
+    let has_key = key.is_some() || variable("AWS_ACCESS_KEY_ID").is_some();
     let wants_profile = properties.text("client.profile-name").is_some() || variable("AWS_PROFILE").is_some();
     ensure!(has_key || !wants_profile, Unsupported, "AWS profiles are not read: {remedy}");
 
-    let keys = KEY_NAMES.into_iter().filter_map(|name| Some((name, properties.text(name)?)));
-    let given = keys.chain([("client.region", region)]).map(|(name, value)| (name.into(), value.into())).collect();
+    // The `s3.` keys are for the data alone.
+    let mut given = vec![("client.region", region)];
+    if let Some(key) = key {
+        given.push(("client.access-key-id", key));
+        given.push(("client.secret-access-key", properties.required("client.secret-access-key")?));
+        given.extend(properties.text("client.session-token").map(|token| ("client.session-token", token)));
+    }
+    let given = given.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
     aws_credentials(&given)?.ok_or_else(|| error!(InvalidArgument, "signing needs keys: {remedy}"))
 }
 

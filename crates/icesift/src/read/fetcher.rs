@@ -23,6 +23,8 @@ const SPECULATIVE_BYTES: u64 = 2 << 20;
 pub(super) enum Need {
     Indexes,
     FilterColumns,
+    /// Those of the equality deletes.
+    KeyColumns,
     AllColumns,
 }
 
@@ -34,6 +36,8 @@ pub(super) struct Fetcher<'a> {
     pub part: &'a dyn Part,
     outlet: &'a Batches<'a>,
     met: Cell<Option<Need>>,
+    /// How much more the part may keep in memory.
+    allowed: Cell<u64>,
     core: RefCell<Option<Claim<RecordBatch>>>,
     room: RefCell<Room>,
 }
@@ -42,7 +46,8 @@ impl<'a> Fetcher<'a> {
     /// `room` is that of what the part already holds.
     pub fn new(file: &'a DataFile, part: &'a dyn Part, outlet: &'a Batches<'a>, room: Room) -> Self {
         let met = (!part.source().is_remote()).then_some(Need::AllColumns).into();
-        Self { file, part, outlet, met, core: None.into(), room: room.into() }
+        let allowed = MIN_ROOM_BYTES.max(file.run.scan.settings.memory_budget as u64).into();
+        Self { file, part, outlet, met, allowed, core: None.into(), room: room.into() }
     }
 
     /// Returns with the bytes at hand, and a core to decode them on.
@@ -77,15 +82,14 @@ impl<'a> Fetcher<'a> {
     fn fetch(&self, need: Need, filter: &Expr) -> Result<()> {
         self.met.set(Some(need));
         let budget = self.file.run.scan.settings.memory_budget as u64;
-        let mut allowed = budget.max(MIN_ROOM_BYTES);
         let mut ranges = self.ranges_with_later_steps(need, filter);
         while let bytes @ 1.. = self.missing(&ranges) {
             self.core.take();
             // Bytes that don't fit only pass through memory, on their way to a temporary file.
-            let room = if bytes <= allowed { bytes } else { budget / 4 };
+            let room = if bytes <= self.allowed.get() { bytes } else { budget / 4 };
             self.room.borrow_mut().push(Arc::new(self.outlet.claim(Resource::FetchedBytes, room as usize)?));
             self.part.prefetch(&ranges, room)?;
-            allowed = allowed.saturating_sub(room);
+            self.allowed.update(|allowed| allowed.saturating_sub(room));
             // What has arrived may tell where more is.
             ranges = self.ranges(need, filter);
         }
@@ -96,7 +100,8 @@ impl<'a> Fetcher<'a> {
     fn ranges_with_later_steps(&self, need: Need, filter: &Expr) -> Vec<Range<u64>> {
         let mut ranges = self.ranges(need, filter);
         let needed = self.missing(&ranges);
-        for later in [Need::FilterColumns, Need::AllColumns].into_iter().filter(|later| needed > 0 && *later > need) {
+        let steps = [Need::FilterColumns, Need::KeyColumns, Need::AllColumns];
+        for later in steps.into_iter().filter(|later| needed > 0 && *later > need) {
             let more = [&ranges[..], &self.ranges(later, filter)].concat();
             if self.missing(&more) > needed + SPECULATIVE_BYTES {
                 break;
@@ -111,12 +116,11 @@ impl<'a> Fetcher<'a> {
     }
 
     fn ranges(&self, need: Need, filter: &Expr) -> Vec<Range<u64>> {
-        match need {
-            Need::Indexes => self.part.index_ranges(filter),
-            Need::FilterColumns => self.part.data_ranges(&[filter]),
-            Need::AllColumns => {
-                self.part.data_ranges(&Vec::from_iter(self.file.keys.iter().chain([&self.file.projection, filter])))
-            }
+        if need == Need::Indexes {
+            return self.part.index_ranges(filter);
         }
+        let keys = self.file.keys.iter().filter(|_| need >= Need::KeyColumns);
+        let projection = Some(&self.file.projection).filter(|_| need >= Need::AllColumns);
+        self.part.data_ranges(&Vec::from_iter(keys.chain(projection).chain([filter])))
     }
 }

@@ -5,6 +5,7 @@ mod data_file;
 mod fetcher;
 mod formats;
 mod part;
+mod stages;
 mod survivors;
 
 use std::sync::Arc;

@@ -11,7 +11,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::page_index::index_reader::decode_offset_index;
 
 use super::chunk::WHOLE_CHUNK_BYTES;
-use super::header::{PageHeader, Version};
+use super::header::{MAX_HEADER_BYTES, PageHeader, Version};
 use crate::ranges::chunk_range;
 
 /// For a footer that doesn't count its pages. Most writers end a page at this size.
@@ -75,7 +75,9 @@ impl Extent {
         let Range { start: mut offset, end } = chunk_range(chunk);
         let (mut pages, mut row) = (Vec::new(), 0);
         while row < end_row {
-            let Some(header) = PageHeader::read(source, offset..source.held_until(offset).min(end)).ok()? else {
+            let Some(header) =
+                PageHeader::read(source, offset..source.held_until(offset..end.min(offset + MAX_HEADER_BYTES))).ok()?
+            else {
                 let unexplored = offset..guess_end(chunk, offset, (end_row - row) as f64 / (rows - row) as f64);
                 return (!source.holds(&unexplored)).then_some(Self { pages, unexplored: Some(unexplored) });
             };
@@ -110,10 +112,12 @@ fn guess_end(chunk: &ColumnChunkMetaData, offset: u64, share: f64) -> u64 {
 /// Whether its pages can be read each by itself. The stock reader goes through them in order.
 fn takes_page_path(chunk: &ColumnChunkMetaData) -> bool {
     #[allow(deprecated, reason = "Java names it for the levels that a flat column doesn't have")]
-    let is_ours = |encoding| match encoding {
-        Encoding::PLAIN | Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY | Encoding::BIT_PACKED => true,
-        // Of the levels, except that a boolean's values may be in runs too.
-        other => other == Encoding::RLE && chunk.column_type() != Physical::BOOLEAN,
+    let is_ours = |encoding| {
+        use Encoding::*;
+        matches!(encoding, PLAIN | PLAIN_DICTIONARY | RLE_DICTIONARY | RLE | BIT_PACKED)
     };
-    chunk.column_descr().max_rep_level() == 0 && chunk.encodings().all(is_ours)
+    // Runs are only for levels, unless the values are booleans.
+    chunk.column_descr().max_rep_level() == 0
+        && chunk.column_type() != Physical::BOOLEAN
+        && chunk.encodings().all(is_ours)
 }

@@ -12,7 +12,7 @@ use crate::thrift::{STRUCT, Stop, Thrift};
 
 /// Enough for a header, unless it has long statistics.
 const USUAL_HEADER_BYTES: u64 = 256;
-const MAX_HEADER_BYTES: u64 = 64 << 20;
+pub(super) const MAX_HEADER_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct PageHeader {
@@ -57,7 +57,10 @@ impl PageHeader {
         let mut header = Self::parse(source.held_from(within.start))?;
         let (mut len, available) = (0, within.end.saturating_sub(within.start).min(MAX_HEADER_BYTES));
         while header.is_none() && len < available {
-            len = (16 * len).max(USUAL_HEADER_BYTES).min(available);
+            let longer = (16 * len).max(USUAL_HEADER_BYTES).min(available);
+            // What is at hand may well be enough, even if that is less.
+            let held = source.held_until(within.start..within.start + longer) - within.start;
+            len = if held > len { held } else { longer };
             header = Self::parse(&source.read(within.start..within.start + len)?)?;
         }
         Ok(header)
