@@ -90,8 +90,16 @@ def test_no_report_or_repr_has_a_secret(lake):
     assert "test-access-key" not in shown
 
 
-@pytest.mark.parametrize("name", ["v1.metadata.json", "list-", "manifest-3", "file-1", "file-8"])
-def test_ctrl_c_ends_a_wait_for_a_stalled_store(lake, name):
+def read_all(table):
+    return table.scan().to_arrow()
+
+
+@pytest.mark.parametrize(
+    ("name", "work"),
+    [(name, read_all) for name in ["v1.metadata.json", "list-", "manifest-3", "file-1", "file-8"]]
+    + [(name, icesift.Table.describe) for name in ["list-", "manifest-3"]],
+)
+def test_ctrl_c_ends_a_wait_for_a_stalled_store(lake, name, work):
     url, hung_up = lake.publish(lake.small_table()), threading.Event()
 
     class Watched(Stall):
@@ -107,7 +115,7 @@ def test_ctrl_c_ends_a_wait_for_a_stalled_store(lake, name):
 
     lake.proxy.fault = stall
     with pytest.raises(KeyboardInterrupt):
-        lake.open(url, {"s3.request-timeout": 3600}).scan().to_arrow()
+        work(lake.open(url, {"s3.request-timeout": 3600}))
     assert hung_up.wait(60)
     lake.proxy.fault = lambda request: None
     assert rows(lake.open(url), select="id") == [2, 3, 5]

@@ -19,7 +19,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use icesift_error::{Result, error};
-use icesift_storage::unless_stopped;
+use icesift_storage::{is_stopped, unless_stopped};
 
 pub(crate) use self::outlet::{Claim, Outlet};
 use self::pool::Pool;
@@ -159,7 +159,7 @@ impl<T: Send + 'static> Iterator for Pipeline<T> {
     fn next(&mut self) -> Option<Result<T>> {
         loop {
             if Instant::now() >= self.next_interrupt_check {
-                if self.interrupt.0.as_ref().is_some_and(|should_stop| should_stop()) {
+                if self.interrupt.heard_in(is_stopped) {
                     return Some(Err(error!(Cancelled, "the scan was interrupted")));
                 }
                 self.next_interrupt_check = Instant::now() + INTERRUPT_INTERVAL;
@@ -213,9 +213,9 @@ impl<T> Shared<T> {
         state: MutexGuard<'a, State<T>>,
         ready: impl Fn(&State<T>) -> bool,
     ) -> Option<MutexGuard<'a, State<T>>> {
-        let is_stopped = || self.stopped.load(Ordering::Relaxed);
-        let state = self.for_workers.wait_while(state, |state| !is_stopped() && !ready(state));
-        (!is_stopped()).then(|| state.unwrap_or_else(PoisonError::into_inner))
+        let is_dropped = || self.stopped.load(Ordering::Relaxed);
+        let state = self.for_workers.wait_while(state, |state| !is_dropped() && !ready(state));
+        (!is_dropped()).then(|| state.unwrap_or_else(PoisonError::into_inner))
     }
 
     fn release(&self, state: &mut State<T>, weight: f64) {

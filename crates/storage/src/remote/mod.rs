@@ -17,5 +17,5 @@ pub use self::object::bytes_to_open;
 pub(crate) use self::object::{Fetched, Object, SMALL_FILE_BYTES, Version, Wanted};
 pub use self::per_process::PerProcess;
 pub(crate) use self::runtime::{Pending, spawn};
-pub use self::runtime::{block_on, unless_stopped};
+pub use self::runtime::{block_on, is_stopped, unless_stopped};
 pub(crate) use self::stores::Stores;

@@ -27,12 +27,19 @@ pub(crate) struct Pending<T> {
     task: Result<AbortHandle>,
 }
 
-/// Runs `work`, in which any wait for the network fails soon after `should_stop` says so.
+/// Runs `work`, in which any wait for the network fails soon after `should_stop`, or an outer one, says so.
 pub fn unless_stopped<T>(should_stop: impl Fn() -> bool + 'static, work: impl FnOnce() -> T) -> T {
-    let outer = SHOULD_STOP.replace(Some(Rc::new(should_stop)));
+    let outer = SHOULD_STOP.with_borrow(Clone::clone);
+    let asks_outer = outer.clone();
+    SHOULD_STOP.set(Some(Rc::new(move || should_stop() || asks_outer.as_ref().is_some_and(|asks| asks()))));
     let result = work();
     SHOULD_STOP.set(outer);
     result
+}
+
+/// Whether the thread has been told to stop waiting, by way of [`unless_stopped`].
+pub fn is_stopped() -> bool {
+    SHOULD_STOP.with_borrow(Clone::clone).is_some_and(|asks| asks())
 }
 
 /// Runs a future on this process's runtime, and waits for it.
@@ -49,14 +56,11 @@ pub(crate) fn spawn<T: Send + 'static>(future: impl Future<Output = Result<T>> +
 impl<T> Pending<T> {
     pub fn wait(self) -> Result<T> {
         self.task.as_ref().map_err(Clone::clone)?;
-        let should_stop = SHOULD_STOP.with_borrow(Clone::clone);
         loop {
             match self.result.recv_timeout(STOP_CHECK_INTERVAL) {
                 Ok(result) => return result,
                 Err(RecvTimeoutError::Disconnected) => bail!(Internal, "a request ended without an answer"),
-                Err(RecvTimeoutError::Timeout) => {
-                    ensure!(!should_stop.as_ref().is_some_and(|asks| asks()), Cancelled, "the scan was interrupted");
-                }
+                Err(RecvTimeoutError::Timeout) => ensure!(!is_stopped(), Cancelled, "the scan was interrupted"),
             }
         }
     }
