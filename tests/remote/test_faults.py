@@ -1,6 +1,7 @@
 """A store that fails now and then, or for good."""
 
 import os
+import re
 import signal
 import threading
 from collections import Counter
@@ -43,6 +44,17 @@ def test_long_ranges_that_break_off_give_the_same_rows(lake, fault):
     assert sum("parquet" in request.path for request in lake.proxy.requests) >= 6
 
 
+def test_faults_on_the_way_to_a_temporary_file_give_the_same_rows_or_an_error(lake):
+    built = lake.large_table(groups=1)
+    scan = lake.open(built, {"max_retries": 2}).scan(options={"memory_budget": 1 << 20})
+    lake.proxy.fault = once_for_each(lambda request: request.headers.get("Range", "").split("-")[-1], Reset())
+    assert scan.to_arrow() == built.open().scan().to_arrow()
+    late = re.compile(r"bytes=4\d{6}-")
+    lake.proxy.fault = lambda request: Reply(503) if late.match(request.headers.get("Range", "")) else None
+    with fails("io", "file-0.parquet", "503"):
+        scan.to_arrow()
+
+
 @pytest.mark.parametrize("fault", FAULTS, ids=repr)
 def test_a_lasting_fault_fails_by_name_within_the_bound(lake, fault):
     built = lake.create(columns(id="int"))
@@ -64,6 +76,17 @@ def test_an_object_that_is_replaced_in_mid_scan_is_not_mixed_with_its_successor(
         table.scan().to_arrow()
     lake.proxy.fault = lambda request: retag
     assert table.scan().to_arrow().num_rows == 1000
+
+
+@pytest.mark.parametrize("length", [0, 1000])
+def test_an_object_that_is_replaced_by_a_shorter_one_is_not_called_corrupt(lake, length):
+    built = lake.large_table(groups=1)
+    table = lake.open(built)
+    table.scan().to_arrow()
+    (built.folder / "data/file-0.parquet").write_bytes(bytes(length))
+    lake.publish(built)
+    with fails("io", "file-0.parquet", "replaced"):
+        table.scan().to_arrow()
 
 
 def test_an_expired_token_is_reported_without_any_secret(lake):

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
-use icesift_error::{MAX_DECODED_BYTES, Result, ensure};
+use icesift_error::{ErrorKind, MAX_DECODED_BYTES, Result, bail, ensure};
 use object_store::{GetOptions, GetRange, GetResult, ObjectStore};
 
 use super::Stores;
@@ -82,9 +82,12 @@ impl Object {
 
     /// Fails if the object is no longer the one that was opened.
     pub async fn get_from(self, version: Version, range: Range<u64>) -> Result<Fetched> {
-        let fetched = self.get(Wanted::Range(range)).await?;
-        ensure!(fetched.version == version, Io, "it was replaced while it was being read");
-        Ok(fetched)
+        match self.get(Wanted::Range(range)).await {
+            Ok(fetched) if fetched.version == version => Ok(fetched),
+            // That kind says the range lies outside the object, which it did not before.
+            Err(error) if error.kind() != ErrorKind::Corrupt => Err(error),
+            _ => bail!(Io, "it was replaced while it was being read"),
+        }
     }
 
     /// The end of the file, or all of a small one. The answer tells the true size, whatever `size` says.
@@ -98,7 +101,7 @@ impl Object {
         if let Some(size) = size.filter(|size| *size > 0) {
             match tail_of(size).await {
                 Ok(tail) if tail.version.len == size => return Ok(tail),
-                Err(error) if error.kind() != icesift_error::ErrorKind::Corrupt => return Err(error),
+                Err(error) if error.kind() != ErrorKind::Corrupt => return Err(error),
                 _ => {}
             }
         }
