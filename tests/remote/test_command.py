@@ -1,5 +1,7 @@
 """The command, with a store and a REST catalog."""
 
+import json
+
 import pytest
 from reading.builder import columns
 
@@ -29,6 +31,14 @@ def test_a_rest_catalog_is_listed_and_read(command, gateway):
     awkward = command("tables", "odd", *catalog).splitlines()
     headers = {command("scan", name, "--format", "csv", *catalog) for name in awkward}
     assert headers == {f"c{number}\n" for number in range(len(AWKWARD_NAMES))}
+
+
+def test_a_catalog_in_the_config_file_needs_only_its_name(command, gateway, home):
+    (home / ".pyiceberg.yaml").write_text(json.dumps({"catalog": {"prod": gateway.options}}))
+    assert (
+        command("scan", "--catalog", "prod", "db.events", "--where", "id = 2", "--select", "id", "--format", "csv")
+        == "id\n2\n"
+    )
 
 
 @pytest.mark.parametrize(

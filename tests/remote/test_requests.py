@@ -121,6 +121,28 @@ def test_requests_are_made_at_the_same_time(lake, kind):
     assert table.scan(options={"threads": 1}).to_arrow()["id"].to_pylist() == [*range(12)]
 
 
+def test_a_stream_fetches_ahead_of_its_consumer_as_far_as_the_budget_goes(lake):
+    """Twelve row groups of 6 MB. The first is not answered until a later one has been asked for too."""
+    table, later_asked = lake.open(lake.large_table(groups=12)), threading.Event()
+
+    def hold_first(request):
+        start = request.headers.get("Range", "bytes=-")[6:].split("-")[0]
+        if start and int(start) < 6_000_000:
+            assert later_asked.wait(60)
+        elif start:
+            later_asked.set()
+
+    lake.proxy.fault = hold_first
+    reader = table.scan(options={"memory_budget": 32 << 20}).to_arrow_batch_reader()
+    rows_read = 0
+    for batch in reader:
+        rows_read += batch.num_rows
+        fetched = sum(request.bytes for request in lake.proxy.requests)
+        # Beside the budget, there is the row group that the consumer waits for.
+        assert fetched - rows_read * 6020 < (32 << 20) + 2 * 6_100_000
+    assert (rows_read, later_asked.is_set()) == (12_000, True)
+
+
 @pytest.mark.parametrize(("budget", "at_once"), [(1 << 20, 8), (1, 1)])
 def test_delete_files_are_fetched_together_as_far_as_the_budget_goes(lake, budget, at_once):
     built = lake.create(columns(id="int"))
