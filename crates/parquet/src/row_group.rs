@@ -1,6 +1,7 @@
 //! A row group as a layout plan.
 
 use std::cell::RefCell;
+use std::iter::once;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
@@ -93,7 +94,7 @@ impl Part for RowGroup {
 impl RowGroup {
     pub fn new(file: Arc<ParquetFile>, index: usize) -> Self {
         let (source, rows) = (file.footer.bytes.clone(), file.footer.metadata.row_group(index).num_rows() as usize);
-        Self::sharing(file, index, source, [0..rows].into(), Arc::default())
+        Self::sharing(file, index, source, once(0..rows).collect(), Arc::default())
     }
 
     fn sharing(
