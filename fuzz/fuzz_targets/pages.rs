@@ -81,7 +81,7 @@ fn read_group(group: &dyn Fn() -> Box<dyn Part>, fields: &[Field]) -> Result<()>
     let batch = RecordBatch::from(arrow::array::as_struct_array(&rows));
     let Some((field, column)) = fields.first().zip(batch.columns().first()) else { return Ok(()) };
     for filter in filters(field, column).iter().filter_map(|text| bind(text, fields, &BindOptions::default()).ok()) {
-        accepted(group().consult_indexes(&filter, &|_| Ok(())));
+        accepted(group().consult_indexes(&filter, &|_, _| Ok(())));
         let (plan, expected) = (optimize(&layout()?.filter(filter.clone()))?, matches(&filter, &batch)?);
         for rows in [&dense, &sparse] {
             assert_eq!(plan.select(rows)?.mask(), &(&expected & rows.mask()), "{filter}");
