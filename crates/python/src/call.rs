@@ -11,17 +11,13 @@ pyo3::import_exception!(icesift._error, Error);
 static ARE_WAITS_CANCELLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// Whether this thread is inside [`released`], and so is Python's and free to take the GIL.
-    static IS_RELEASED: Cell<bool> = const { Cell::new(false) };
     /// What a signal handler raised while this thread waited.
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
 }
 
 /// Runs `work` without the GIL.
 pub fn released<T: Send>(py: Python<'_>, work: impl FnOnce() -> icesift::Result<T> + Send) -> PyResult<T> {
-    let was_released = IS_RELEASED.replace(true);
     let result = py.detach(|| icesift::unless_stopped(is_interrupted, work));
-    IS_RELEASED.set(was_released);
     RAISED.take().map_or_else(|| result.map_err(raise), Err)
 }
 
@@ -32,10 +28,8 @@ pub fn cancel_waits(is_on: bool) {
 }
 
 /// Whether waits are cancelled, or one of Python's signal handlers raised. [`released`] then raises that.
-pub fn is_interrupted() -> bool {
-    if !IS_RELEASED.get() {
-        return false;
-    }
+/// Only a thread inside it is asked, which is Python's and so free to take the GIL.
+fn is_interrupted() -> bool {
     if ARE_WAITS_CANCELLED.load(Ordering::Relaxed) {
         return true;
     }

@@ -4,7 +4,7 @@ use icesift::{OpenOptions, Param, ScanBuilder};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::call::{argument, invalid_argument, is_interrupted, raise, released};
+use crate::call::{argument, invalid_argument, raise, released};
 use crate::scan::Scan;
 use crate::stream;
 
@@ -86,7 +86,7 @@ impl Table {
         params: Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>, bool)>,
         options: &Bound<'py, PyDict>,
     ) -> PyResult<Scan> {
-        let mut scan = self.0.scan().interrupt_when(is_interrupted);
+        let mut scan = self.0.scan();
         for (name, value) in arguments {
             scan = with_argument(scan, name.extract()?, &value)?;
         }
