@@ -16,7 +16,8 @@ mod tests;
 
 pub use crate::counters::Counts;
 pub use crate::remote::{
-    Access, Grant, PerProcess, Properties, Vendor, aws_credentials, block_on, bytes_to_open, is_stopped, unless_stopped,
+    Access, Grant, PerProcess, Properties, Vendor, aws_credentials, block_on, bytes_to_open, fits_header, is_stopped,
+    unless_stopped,
 };
 pub use crate::secrets::{Secrets, names_a_secret, without_secrets};
 pub use crate::source::{MIN_ROOM_BYTES, Source};

@@ -4,7 +4,7 @@ use std::env;
 
 use http::header::AUTHORIZATION;
 use icesift_error::{Result, bail, ensure, error};
-use icesift_storage::{Properties, aws_credentials, block_on};
+use icesift_storage::{Properties, aws_credentials, block_on, fits_header};
 use object_store::aws::{AwsAuthorizer, AwsCredentialProvider};
 use object_store::client::{HttpRequest, HttpRequestBody};
 use reqwest::Request;
@@ -28,7 +28,7 @@ impl Signer {
         };
         let service = properties.text("rest.signing-name").unwrap_or("execute-api").to_owned();
         ensure!(
-            is_sendable(&region) && is_sendable(&service),
+            fits_header(&region) && fits_header(&service),
             InvalidArgument,
             "the signing region or name is invalid"
         );
@@ -44,7 +44,7 @@ impl Signer {
             found.map_err(|_| error!(PermissionDenied, "no AWS credentials could be had from the environment's role"))
         })?;
         ensure!(
-            is_sendable(&credential.key_id) && credential.token.as_deref().is_none_or(is_sendable),
+            fits_header(&credential.key_id) && credential.token.as_deref().is_none_or(fits_header),
             InvalidArgument,
             "the AWS key id or session token has a space or a special character"
         );
@@ -65,11 +65,6 @@ impl Signer {
         }
         Ok(())
     }
-}
-
-/// `object_store` panics on what can't go into a header.
-fn is_sendable(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_graphic())
 }
 
 fn credentials(properties: &Properties, region: &str) -> Result<AwsCredentialProvider> {

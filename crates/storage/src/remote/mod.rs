@@ -13,6 +13,7 @@ mod stores;
 
 pub use self::access::{Access, Grant, Properties, Vendor};
 pub use self::aws::aws_credentials;
+pub use self::connect::fits_header;
 pub use self::object::bytes_to_open;
 pub(crate) use self::object::{Fetched, Object, SMALL_FILE_BYTES, Version, Wanted};
 pub use self::per_process::PerProcess;
