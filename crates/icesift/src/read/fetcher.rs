@@ -98,17 +98,17 @@ impl<'a> Fetcher<'a> {
 
     /// Later steps come along while they are small, unless this one needs no request.
     fn ranges_with_later_steps(&self, need: Need, filter: &Expr) -> Vec<Range<u64>> {
-        let mut ranges = self.ranges(need, filter);
-        let needed = self.missing(&ranges);
+        let own = self.ranges(need, filter);
+        let needed = self.missing(&own);
         let steps = [Need::FilterColumns, Need::KeyColumns, Need::AllColumns];
-        for later in steps.into_iter().filter(|later| needed > 0 && *later > need) {
-            let more = [&ranges[..], &self.ranges(later, filter)].concat();
-            if self.missing(&more) > needed + SPECULATIVE_BYTES {
-                break;
-            }
-            ranges = more;
-        }
-        ranges
+        // A step's columns include those of the steps before it.
+        steps
+            .into_iter()
+            .filter(|later| needed > 0 && *later > need)
+            .map(|later| [&own[..], &self.ranges(later, filter)].concat())
+            .take_while(|more| self.missing(more) <= needed + SPECULATIVE_BYTES)
+            .last()
+            .unwrap_or(own)
     }
 
     fn missing(&self, ranges: &[Range<u64>]) -> u64 {
