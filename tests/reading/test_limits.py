@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from .builder import columns, field, struct_of
+from .builder.files import varint
 from .builder.manifests import SYNC_MARKER
 from .checks import fails, rows, scan
 
@@ -77,14 +78,6 @@ def test_a_schema_nests_up_to_the_limit(create):
 def test_a_schema_that_nests_deeper(create):
     with fails("limit_exceeded", "100 levels"):
         create(nested_schema(101)).open()
-
-
-def varint(number):
-    """As Avro and Thrift write a number that is not negative."""
-    number, encoded = number << 1, b""
-    while number > 127:
-        number, encoded = number >> 7, encoded + bytes([number & 127 | 128])
-    return encoded + bytes([number])
 
 
 def test_a_block_that_claims_more_than_its_file_has(table):

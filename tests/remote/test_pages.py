@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from reading.builder import columns
+from reading.builder.files import varint
 from reading.checks import analysis, fails, rows
 
 ROWS = 200_000
@@ -83,13 +84,9 @@ def test_a_column_whose_first_rows_are_its_widest_takes_few_requests(lake):
     assert 3 <= len(lake.take_requests()) <= 10
 
 
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + varint(number // 128)
-
-
 def test_an_offset_index_that_shifts_rows_is_refused(lake, wide):
     path = upload(lake, wide.select(["a"]), use_dictionary=False, compression="none", **INDEXED)
-    stated, shifted = (b"\x16" + varint(2 * row) + b"\x00" for row in (100_000, 100_001))
+    stated, shifted = (b"\x16" + varint(row) + b"\x00" for row in (100_000, 100_001))
     body, indexes = path.read_bytes()[:-20_000], path.read_bytes()[-20_000:]
     assert indexes.count(stated) == 1
     path.write_bytes(body + indexes.replace(stated, shifted))

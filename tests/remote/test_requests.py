@@ -5,7 +5,7 @@ import threading
 import icesift
 import pytest
 from reading.builder import columns
-from reading.checks import analysis, fails
+from reading.checks import analysis, fails, rows
 
 SMALL_FILES = [f"file-{n}.parquet tail" for n in (0, 1, 2, 7, 8)]
 MANIFESTS = ["list-11.avro all", "manifest-10.avro all", "manifest-3.avro all", "manifest-5.avro all"]
@@ -91,6 +91,7 @@ def test_a_row_group_larger_than_the_budget_comes_once_and_in_small_pieces(lake,
     assert table.scan(options=options).to_arrow() == built.open().scan().to_arrow()
     sizes = [request.bytes for request in lake.proxy.requests]
     assert (round(sum(sizes) / 1e6), max(sizes) <= 512 << 10) == (6, True)
+    assert rows(table, options=options) == rows(built)
     assert list(spilled.iterdir()) == []
 
 

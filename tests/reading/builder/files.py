@@ -41,6 +41,14 @@ def measure(field, array, metrics):
                     metrics[name][field["id"]] = value
 
 
+def varint(number):
+    """As Avro and Thrift write a number that is not negative."""
+    number, encoded = number << 1, b""
+    while number > 127:
+        number, encoded = number >> 7, encoded + bytes([number & 127 | 128])
+    return encoded + bytes([number])
+
+
 def roaring_bitmap(positions):
     """The 64-bit format, with one 32-bit bitmap of array containers."""
     containers = [(high, [p & 0xFFFF for p in group]) for high, group in groupby(sorted(positions), lambda p: p >> 16)]
