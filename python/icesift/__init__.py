@@ -2,11 +2,23 @@
 
 from . import _native
 from ._catalog import Catalog, load_catalog
-from ._error import Error
+from ._error import Error, TableWarning
 from ._native import FileTask, Residual
 from ._report import Report
 from ._scan import Scan
 from ._table import Table, open, open_files
 
-__all__ = ["Catalog", "Error", "FileTask", "Report", "Residual", "Scan", "Table", "load_catalog", "open", "open_files"]
+__all__ = [
+    "Catalog",
+    "Error",
+    "FileTask",
+    "Report",
+    "Residual",
+    "Scan",
+    "Table",
+    "TableWarning",
+    "load_catalog",
+    "open",
+    "open_files",
+]
 __version__ = _native.VERSION

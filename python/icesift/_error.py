@@ -1,4 +1,7 @@
-"""The one exception that icesift raises."""
+"""The one exception that icesift raises, and the one warning that it issues."""
+
+import sys
+import warnings
 
 
 class Error(Exception):
@@ -14,3 +17,17 @@ class Error(Exception):
     def __init__(self, message: str, kind: str = "internal") -> None:
         super().__init__(message)
         self.kind = kind
+
+
+class TableWarning(UserWarning):
+    """Something amiss in a table that did not stop the work, such as counts that disagree or a skipped file."""
+
+    __module__ = "icesift"
+
+
+def warn(message: str) -> None:
+    """Issue a `TableWarning` at the line that called into icesift."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "icesift":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, TableWarning, stacklevel=level)

@@ -12,22 +12,19 @@ mod values;
 
 use std::error::Error;
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::Write;
 
 use clap::{CommandFactory, Parser};
 
 use crate::args::{Command, ReportFormat};
-use crate::output::{Sink, printable};
+use crate::output::{Sink, printable, report};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Runs the command, whose name comes first, and gives its exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let Err(error) = run(Command::parse_from(arguments)) else { return 0 };
-    for line in format!("error: {error}").lines() {
-        // There is nowhere left to report a failure to write this.
-        let _ = writeln!(io::stderr(), "{}", printable(line));
-    }
+    report("error", &error);
     1
 }
 

@@ -8,6 +8,7 @@ use clap::Args;
 use icesift::{Param, Scan, ScanBuilder};
 
 use crate::Result;
+use crate::output::warn;
 use crate::source::TableArgs;
 use crate::values::{self, Pair};
 
@@ -75,7 +76,8 @@ impl ScanArgs {
             .filter(filter)
             .select(self.select.iter().flat_map(|list| values::names(list, ',')))
             .case_sensitive(!self.ignore_case)
-            .string_views(self.string_views);
+            .string_views(self.string_views)
+            .on_warning(warn);
         for (name, values) in group(self.param) {
             let value = if let [one] = values.as_slice() { Param::from(one.as_str()) } else { Param::from(values) };
             scan = scan.param(name, value);

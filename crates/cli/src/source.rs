@@ -5,6 +5,7 @@ use icesift::{ErrorKind, OpenOptions, Table};
 
 use crate::Result;
 use crate::catalog::{self, CatalogArgs};
+use crate::output::warn;
 use crate::values::Pair;
 
 #[derive(Args)]
@@ -34,7 +35,7 @@ impl TableArgs {
         for (old, new) in self.relocate {
             options = options.relocate(old, new);
         }
-        Ok(match (self.source.as_slice(), self.catalog.is_given()) {
+        let table = match (self.source.as_slice(), self.catalog.is_given()) {
             ([name], true) => self.catalog.load()?.load_table_with(catalog::identifier(name), &options)?,
             (_, true) => return Err("with a catalog, give the name of one table, such as db.events".into()),
             ([source], false) => match options.open(source) {
@@ -44,6 +45,8 @@ impl TableArgs {
                 table => table?,
             },
             (files, false) => options.open_files(files)?,
-        })
+        };
+        table.warnings().iter().for_each(warn);
+        Ok(table)
     }
 }

@@ -1,8 +1,12 @@
-//! The one error type that every icesift crate returns: a kind, a cause and a chain of context.
+//! The one error type that every icesift crate returns: a kind, a cause and a chain of context. Warnings too.
+
+mod warning;
 
 use std::fmt;
 
 use arrow::error::ArrowError;
+
+pub use crate::warning::{Warning, WarningListener, Warnings, new_warning};
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;

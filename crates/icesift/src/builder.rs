@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fmt, thread};
 
 use arrow::datatypes::{DataType, TimeUnit};
-use icesift_error::{Result, ensure, error};
+use icesift_error::{Result, Warning, ensure, error};
 use icesift_expr::{BindOptions, Scalar, bind_with_notes, parse_scalar};
 use icesift_table::{PlanOptions, Version};
 
@@ -45,6 +45,7 @@ impl ScanBuilder {
             threads: MAX_THREADS.min(*CORES),
             memory_budget: DEFAULT_MEMORY_BUDGET,
             interrupt: Interrupt::default(),
+            on_warning: None,
         };
         let (filter, columns) = ("true".into(), vec!["*".into()]);
         let binding = BindOptions::default();
@@ -162,6 +163,12 @@ impl ScanBuilder {
     /// with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled).
     pub fn interrupt_when(mut self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         self.settings.interrupt = Interrupt(Some(Arc::new(should_stop)));
+        self
+    }
+
+    /// Calls `listener`, from any thread, when a run of the scan meets metadata that is wrong but does not stop it.
+    pub fn on_warning(mut self, listener: impl Fn(&Warning) + Send + Sync + 'static) -> Self {
+        self.settings.on_warning = Some(Arc::new(listener));
         self
     }
 

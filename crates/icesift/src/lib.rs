@@ -43,7 +43,7 @@ pub use arrow;
 pub use batches::Batches;
 pub use builder::{ScanBuilder, parse_instant};
 pub use catalog::{Catalog, Identifier};
-pub use icesift_error::{Error, ErrorKind, Result};
+pub use icesift_error::{Error, ErrorKind, Result, Warning};
 #[doc(hidden)]
 pub use icesift_storage::unless_stopped;
 pub use open::OpenOptions;

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use icesift_error::Result;
+use icesift_error::{Result, Warnings};
 use icesift_format::PageCounts;
 use icesift_storage::Storage;
 use icesift_table::MappedField;
@@ -24,6 +24,7 @@ pub(crate) struct Run {
     /// Counts this run's requests alone.
     pub storage: Storage,
     pub progress: Progress,
+    pub warnings: Warnings,
     /// Of the delete files that are being fetched before their turn.
     pub bytes_opened_ahead: AtomicU64,
     pub tally: Tally,
@@ -52,11 +53,21 @@ pub(crate) struct Tally {
 
 impl Run {
     pub fn new(scan: &Arc<Bound>, projection: Projection) -> Arc<Self> {
+        Self::with_warnings(scan, projection, Warnings::new(scan.settings.on_warning.clone()))
+    }
+
+    /// A run that counts from zero, and repeats none of this one's warnings.
+    pub fn again(&self) -> Arc<Self> {
+        Self::with_warnings(&self.scan, self.projection.clone(), self.warnings.clone())
+    }
+
+    fn with_warnings(scan: &Arc<Bound>, projection: Projection, warnings: Warnings) -> Arc<Self> {
         Arc::new(Self {
             scan: scan.clone(),
             projection,
             storage: scan.origin.storage().with_fresh_counters(),
             progress: Progress::default(),
+            warnings,
             bytes_opened_ahead: 0.into(),
             tally: Tally::default(),
             name_mapping: OnceLock::new(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use icesift_error::Result;
+use icesift_error::{Result, WarningListener};
 use icesift_expr::{Expr, Field};
 use icesift_table::{Snapshot, Version};
 
@@ -45,6 +45,7 @@ pub(crate) struct Settings {
     pub threads: usize,
     pub memory_budget: usize,
     pub interrupt: Interrupt,
+    pub on_warning: Option<WarningListener>,
 }
 
 impl Scan {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow::datatypes::{Schema, SchemaRef};
-use icesift_error::Result;
+use icesift_error::{Result, Warning};
 use icesift_expr::Field;
 use icesift_storage::Storage;
 use icesift_table::Version;
@@ -33,6 +33,13 @@ impl Origin {
         match self {
             Self::Iceberg(table) => table.storage(),
             Self::Files(files) => &files.storage,
+        }
+    }
+
+    pub fn warnings(&self) -> &[Warning] {
+        match self {
+            Self::Iceberg(_) => &[],
+            Self::Files(files) => &files.warnings,
         }
     }
 
@@ -95,6 +102,11 @@ impl Table {
     /// The table's current columns.
     pub fn schema(&self) -> SchemaRef {
         Arc::new(Schema::new(self.fields.iter().map(|field| field.arrow.clone()).collect::<Vec<_>>()))
+    }
+
+    /// What was amiss when the table was opened. A scan tells its own to [`ScanBuilder::on_warning`].
+    pub fn warnings(&self) -> &[Warning] {
+        self.origin.warnings()
     }
 
     /// Starts a scan of all rows and columns, for the builder to narrow down.

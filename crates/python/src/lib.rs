@@ -6,6 +6,7 @@ mod scan;
 mod stream;
 mod table;
 mod task;
+mod warnings;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -12,57 +12,91 @@ use pyo3::types::PyCapsule;
 use crate::call::{argument, raise, released};
 use crate::stream;
 use crate::task::FileTasks;
+use crate::warnings::PendingWarnings;
 
 #[pyclass(frozen, module = "icesift._native")]
-pub struct Scan(pub icesift::Scan);
+pub struct Scan {
+    scan: icesift::Scan,
+    warnings: PendingWarnings,
+}
+
+impl Scan {
+    pub fn build(py: Python<'_>, builder: icesift::ScanBuilder) -> PyResult<Self> {
+        let warnings = PendingWarnings::default();
+        let pending = warnings.clone();
+        let scan = released(py, || builder.on_warning(move |warning| pending.add(warning)).build())?;
+        Ok(Self { scan, warnings })
+    }
+
+    fn derived(&self, scan: icesift::Scan) -> Self {
+        Self { scan, warnings: self.warnings.clone() }
+    }
+}
+
+/// Runs part of a scan without the GIL, and then issues the warnings that it met.
+fn run<T: Send>(
+    py: Python<'_>,
+    warnings: &PendingWarnings,
+    work: impl FnOnce() -> icesift::Result<T> + Send,
+) -> PyResult<T> {
+    let (result, issued) = (released(py, work), warnings.issue(py));
+    result.and_then(|value| issued.map(|()| value))
+}
 
 #[pymethods]
 impl Scan {
     fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        stream::to_pyarrow(py, self.0.schema(), Vec::new())?.getattr("schema")
+        stream::to_pyarrow(py, self.scan.schema(), Vec::new())?.getattr("schema")
     }
 
     fn to_arrow<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let batches = released(py, || self.0.collect())?;
-        stream::to_pyarrow(py, self.0.schema(), batches)
+        let batches = run(py, &self.warnings, || self.scan.collect())?;
+        stream::to_pyarrow(py, self.scan.schema(), batches)
     }
 
     fn batches(&self) -> Batches {
-        Batches(Mutex::new(self.0.batches()))
+        Batches { batches: Some(self.scan.batches()).into(), warnings: self.warnings.clone() }
     }
 
     fn c_stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
-        let batches = ForeignBatches { batches: self.0.batches(), home: thread::current().id() };
-        stream::export(py, RecordBatchIterator::new(batches, self.0.schema()))
+        let (warnings, home) = (self.warnings.clone(), thread::current().id());
+        let batches = ForeignBatches { batches: self.scan.batches(), warnings, home };
+        stream::export(py, RecordBatchIterator::new(batches, self.scan.schema()))
     }
 
     fn count(&self, py: Python<'_>) -> PyResult<u64> {
-        released(py, || self.0.count())
+        run(py, &self.warnings, || self.scan.count())
     }
 
     fn plan_files(&self, py: Python<'_>) -> PyResult<FileTasks> {
-        released(py, || self.0.plan_files()).map(FileTasks)
+        run(py, &self.warnings, || self.scan.plan_files()).map(FileTasks)
     }
 
     fn shard(&self, index: &Bound<'_, PyAny>, count: &Bound<'_, PyAny>) -> PyResult<Self> {
-        self.0.shard(argument("index", index)?, argument("count", count)?).map(Self).map_err(raise)
+        self.scan
+            .shard(argument("index", index)?, argument("count", count)?)
+            .map(|scan| self.derived(scan))
+            .map_err(raise)
     }
 
     fn planned(&self, py: Python<'_>) -> PyResult<Self> {
-        released(py, || self.0.planned()).map(Self)
+        run(py, &self.warnings, || self.scan.planned()).map(|scan| self.derived(scan))
     }
 
     fn plan_shares(&self, py: Python<'_>, count: usize) -> PyResult<Vec<(String, u64)>> {
-        Ok(released(py, || self.0.plan_shares(count))?.into_iter().map(|share| (share.tasks, share.bytes)).collect())
+        Ok(run(py, &self.warnings, || self.scan.plan_shares(count))?
+            .into_iter()
+            .map(|share| (share.tasks, share.bytes))
+            .collect())
     }
 
     fn with_tasks(&self, py: Python<'_>, tasks: &str) -> PyResult<Self> {
-        released(py, || self.0.with_tasks(tasks)).map(Self)
+        run(py, &self.warnings, || self.scan.with_tasks(tasks)).map(|scan| self.derived(scan))
     }
 
     fn explain(&self, py: Python<'_>, analyze: bool) -> PyResult<(String, String, String)> {
-        released(py, || {
-            let report = if analyze { self.0.analyze()? } else { self.0.explain()? };
+        run(py, &self.warnings, || {
+            let report = if analyze { self.scan.analyze()? } else { self.scan.explain()? };
             Ok((report.to_string(), report.to_json(), report.to_html()))
         })
     }
@@ -70,7 +104,11 @@ impl Scan {
 
 /// Batches for Python to pull. Unlike a C stream, an iterator can raise `icesift.Error`.
 #[pyclass(frozen, module = "icesift._native")]
-pub struct Batches(Mutex<icesift::Batches>);
+pub struct Batches {
+    /// `None` after an exception, which may have cost a batch.
+    batches: Mutex<Option<icesift::Batches>>,
+    warnings: PendingWarnings,
+}
 
 #[pymethods]
 impl Batches {
@@ -79,7 +117,9 @@ impl Batches {
     }
 
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let batch = released(py, || self.0.lock().unwrap_or_else(PoisonError::into_inner).next().transpose())?;
+        let batches = || self.batches.lock().unwrap_or_else(PoisonError::into_inner);
+        let batch = run(py, &self.warnings, || batches().as_mut().and_then(Iterator::next).transpose());
+        let batch = batch.inspect_err(|_| py.detach(|| *batches() = None))?;
         let convert = |batch: RecordBatch| stream::to_pyarrow(py, batch.schema(), vec![batch]);
         batch.map(|batch| convert(batch)?.call_method0("to_batches")?.get_item(0)).transpose()
     }
@@ -88,6 +128,7 @@ impl Batches {
 /// Batches for another native library to pull, on any thread and with or without the GIL.
 struct ForeignBatches {
     batches: icesift::Batches,
+    warnings: PendingWarnings,
     /// The thread that asked for the stream. On any other, waiting for the GIL could deadlock with this one.
     home: ThreadId,
 }
@@ -98,9 +139,11 @@ impl Iterator for ForeignBatches {
     fn next(&mut self) -> Option<Self::Item> {
         let mut pull = || self.batches.next().transpose();
         let batch = if thread::current().id() == self.home {
-            Python::attach(|py| released(py, pull).map_err(|error| to_message(py, &error)))
+            Python::attach(|py| run(py, &self.warnings, pull).map_err(|error| to_message(py, &error)))
         } else {
-            pull().map_err(|error| error.to_string())
+            let batch = pull();
+            self.warnings.issue_from_new_thread();
+            batch.map_err(|error| error.to_string())
         };
         // The message becomes a C string.
         batch.map_err(|message| ArrowError::ExternalError(message.replace('\0', "\\0").into())).transpose()

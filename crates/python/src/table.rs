@@ -6,7 +6,7 @@ use pyo3::types::PyDict;
 
 use crate::call::{argument, invalid_argument, raise, released};
 use crate::scan::Scan;
-use crate::stream;
+use crate::{stream, warnings};
 
 /// The ways to open a table.
 #[pyclass(frozen, module = "icesift._native")]
@@ -36,7 +36,7 @@ impl Options {
     }
 
     fn open_files(&self, py: Python<'_>, paths: Vec<String>) -> PyResult<Table> {
-        released(py, || self.0.open_files(paths)).map(Table)
+        Table::opened(py, || self.0.open_files(paths))
     }
 
     fn open_metadata(
@@ -55,6 +55,14 @@ impl Options {
 #[pyclass(frozen, module = "icesift._native")]
 pub struct Table(pub icesift::Table);
 
+impl Table {
+    fn opened(py: Python<'_>, open: impl FnOnce() -> icesift::Result<icesift::Table> + Send) -> PyResult<Self> {
+        let table = released(py, open)?;
+        warnings::issue(py, table.warnings())?;
+        Ok(Self(table))
+    }
+}
+
 #[pymethods]
 impl Table {
     /// For `pickle`.
@@ -68,7 +76,7 @@ impl Table {
     }
 
     fn refresh(&self, py: Python<'_>) -> PyResult<Self> {
-        released(py, || self.0.refresh()).map(Self)
+        Self::opened(py, || self.0.refresh())
     }
 
     fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -98,7 +106,7 @@ impl Table {
         for (name, value) in options {
             scan = with_option(scan, &argument::<String>("options", &name)?, &value)?;
         }
-        released(py, || scan.build()).map(Scan)
+        Scan::build(py, scan)
     }
 }
 

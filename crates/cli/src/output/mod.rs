@@ -7,6 +7,7 @@ mod file;
 mod indicator;
 mod jsonl;
 mod sink;
+mod stderr;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ use clap::{Args, ValueEnum};
 
 pub use self::cells::Cells;
 pub use self::sink::Sink;
+pub use self::stderr::{report, warn};
 pub use self::table::printable;
 use crate::Result;
 

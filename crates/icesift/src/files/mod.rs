@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::FieldRef;
 use foldhash::HashMap;
-use icesift_error::{Context, Result, ensure};
+use icesift_error::{Context, Result, Warning, ensure};
 use icesift_expr::{Field, Scalar};
 use icesift_format::Footer;
 use icesift_storage::{Storage, is_url, without_secrets};
@@ -28,6 +28,7 @@ pub(crate) struct FileSet {
     pub fields: Arc<[Field]>,
     /// The fields that folders are named by.
     pub keys: Vec<Field>,
+    pub warnings: Vec<Warning>,
     sizes: HashMap<String, u64>,
     /// Of the first file's columns. Files are matched by name, whatever ids they have.
     ids: HashMap<Vec<String>, i32>,
@@ -83,7 +84,16 @@ impl FileSet {
         let Partitions { keys, values } = Partitions::of(&paths, &fields, ids.len() as i32);
         fields.extend_from_slice(&keys);
         let files = paths.into_iter().map(Arc::from).zip(values).collect();
-        Ok(Self { storage, files, fields: fields.into(), keys, sizes, ids, first_schema: footer.stored_fields() })
+        Ok(Self {
+            storage,
+            files,
+            fields: fields.into(),
+            keys,
+            warnings: Vec::new(),
+            sizes,
+            ids,
+            first_schema: footer.stored_fields(),
+        })
     }
 
     /// Refuses a file whose values the first file's types can't hold. They would be cut short, or missed by a filter

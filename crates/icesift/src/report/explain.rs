@@ -34,6 +34,7 @@ pub(super) struct Report {
     pub filter: String,
     pub columns: Vec<String>,
     pub snapshot_id: Option<i64>,
+    pub warnings: Vec<String>,
     pub notes: Vec<String>,
     pub funnel: Funnels,
     pub files_cut_by: FilesCut,
@@ -147,10 +148,13 @@ impl Explanation {
         let snapshot = if let Origin::Iceberg(table) = &scan.origin { table.resolve(&scan.version)?.0 } else { None };
         let kept = KeptFiles::new(&tasks, &counters, matches!(scan.origin, Origin::Iceberg(_)));
         let sample = tasks.iter().find(|task| !task.residual.is_true()).or(tasks.first());
+        let file_plan = scan.settings.interrupt.heard_in(|| sample.map(|task| file_plan(&run, task)));
+        let analysis = analyze.then(|| analysis(&run)).transpose()?;
         Ok(Self(Box::new(Report {
             filter: scan.filter.to_string(),
             columns: scan.projection.schema.fields().iter().map(|field| field.name().clone()).collect(),
             snapshot_id: snapshot.map(|snapshot| snapshot.id),
+            warnings: scan.origin.warnings().iter().chain(&run.warnings.to_vec()).map(ToString::to_string).collect(),
             notes: scan.filter_notes.clone(),
             funnel: funnels(&counters, &tasks),
             files_cut_by: FilesCut {
@@ -169,8 +173,8 @@ impl Explanation {
                 evictions: cache.evictions,
                 peak_size: cache.peak_size,
             },
-            file_plan: scan.settings.interrupt.heard_in(|| sample.map(|task| file_plan(&run, task))),
-            analysis: analyze.then(|| analysis(scan)).transpose()?,
+            file_plan,
+            analysis,
         })))
     }
 }
@@ -233,8 +237,8 @@ fn file_plan(run: &Arc<Run>, task: &FileTask) -> FilePlan {
     }
 }
 
-fn analysis(scan: &Arc<Bound>) -> Result<Analysis> {
-    let (run, start) = (Run::new(scan, scan.projection.clone()), Instant::now());
+fn analysis(planned: &Run) -> Result<Analysis> {
+    let (run, start) = (planned.again(), Instant::now());
     let rows_returned = Batches::within_budget(run.clone()).count_rows()?;
     let (wall, tally, io) = (start.elapsed().as_secs_f64(), &run.tally, run.storage.counts());
     let seconds = |stage: &Stopwatch| stage.total().as_secs_f64();

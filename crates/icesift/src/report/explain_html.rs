@@ -4,7 +4,7 @@ use std::fmt::{self, Formatter};
 
 use super::explain::Explanation;
 use super::outline::{Body, Level, Outline};
-use super::text::printable;
+use super::text::{printable, printable_sentence};
 
 const STYLE: &str = include_str!("explain.css");
 
@@ -42,7 +42,8 @@ fn write_page(f: &mut Formatter<'_>, outline: Outline<'_>) -> fmt::Result {
 fn write_body(f: &mut Formatter<'_>, body: Body<'_>) -> fmt::Result {
     match body {
         Body::Sentences(sentences) => {
-            sentences.iter().try_for_each(|it| writeln!(f, r#"<div class="icesift-finding">{}</div>"#, escaped(it)))
+            let mut sentences = sentences.iter().map(|sentence| without_markup(&printable_sentence(sentence)));
+            sentences.try_for_each(|sentence| writeln!(f, r#"<div class="icesift-finding">{sentence}</div>"#))
         }
         Body::Funnel(levels) => {
             writeln!(f, r#"<div class="icesift-funnel">"#)?;
@@ -77,5 +78,9 @@ fn write_level(f: &mut Formatter<'_>, Level { name, kept, total, share, remark }
 
 /// Text from a table or a filter, fit to stand between tags.
 fn escaped(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    without_markup(&printable(text))
+}
+
+fn without_markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

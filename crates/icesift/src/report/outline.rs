@@ -37,7 +37,9 @@ impl<'a> Outline<'a> {
         overview.extend(report.snapshot_id.map(|id| ("Snapshot", id.to_string())));
 
         let mut sections = Vec::new();
-        sections.extend((!report.notes.is_empty()).then(|| ("Notes".into(), Body::Sentences(&report.notes))));
+        for (heading, sentences) in [("Warnings", &report.warnings), ("Notes", &report.notes)] {
+            sections.extend((!sentences.is_empty()).then(|| (heading.into(), Body::Sentences(sentences))));
+        }
         sections.push(("Planned".into(), Body::Funnel(planned(report))));
         sections.extend(report.analysis.as_ref().map(read));
         sections.extend((!report.terms.is_empty()).then(|| terms(report)));

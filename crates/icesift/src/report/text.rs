@@ -25,10 +25,18 @@ pub(super) fn section(f: &mut Formatter<'_>, heading: &str, rows: &[Vec<String>]
 
 /// One line of bounded length, whatever a table or a filter has put in it.
 pub(super) fn printable(text: &str) -> String {
-    const MAX_CHARS: usize = 240;
+    one_line(text, 240)
+}
+
+/// [`printable`], with room for a long path and for what is said of it.
+pub(super) fn printable_sentence(text: &str) -> String {
+    one_line(text, 2000)
+}
+
+fn one_line(text: &str, max_chars: usize) -> String {
     let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    let ending = if text.chars().nth(MAX_CHARS).is_some() { "…" } else { "" };
-    text.chars().take(MAX_CHARS).map(escape).collect::<String>() + ending
+    let ending = if text.chars().nth(max_chars).is_some() { "…" } else { "" };
+    text.chars().take(max_chars).map(escape).collect::<String>() + ending
 }
 
 pub(super) fn number(count: u64) -> String {
