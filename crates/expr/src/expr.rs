@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use arrow::datatypes::{DataType, Fields};
 use foldhash::HashSet;
 
+use crate::cuts::Cuts;
 use crate::eval::Pattern;
 use crate::types::cast_can_fail;
 use crate::{ROW_INDEX_ID, Scalar, ValueSet};
@@ -213,6 +214,23 @@ impl Expr {
                 self.with_args(args)
             }
         })
+    }
+
+    /// The same expression, in which a long list that was written twice is held once. Comparing its terms then never
+    /// has to go through the list.
+    pub(crate) fn with_shared_lists(&self) -> Self {
+        fn visit(expr: &Expr, known: &mut HashSet<(DataType, Cuts)>) -> Expr {
+            expr.replace(&mut |term| match (term.op(), term.args()) {
+                (Op::In(set), [input]) if set.is_long() => {
+                    let list = (input.data_type().clone(), set.cuts.clone());
+                    known.insert(list.clone());
+                    let cuts = known.get(&list)?.1.clone();
+                    Some(visit(input, known).in_set(ValueSet { cuts, ..**set }))
+                }
+                _ => None,
+            })
+        }
+        visit(self, &mut HashSet::default())
     }
 
     pub fn op(&self) -> &Op {

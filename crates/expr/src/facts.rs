@@ -28,6 +28,11 @@ pub struct May<'a> {
 pub trait Sieve {
     fn may_hold(&self, value: Value<'_>) -> bool;
 
+    /// How many of a set's values or ranges it is worth asking about. A set with more is taken to get through.
+    fn max_probes(&self) -> usize {
+        usize::MAX
+    }
+
     /// Every value that gets through, if they can be listed, as a complete dictionary's can. That settles ranges too.
     fn all_values(&self) -> Option<&dyn Array> {
         None

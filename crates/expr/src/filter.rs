@@ -10,7 +10,7 @@ impl Expr {
     pub fn to_filter(&self) -> Self {
         let truth = |column: &Expr, truth| column.clone().in_set(ValueSet::points([Scalar::Int(truth)]));
         match (self.op(), self.args()) {
-            (op @ (Op::And | Op::Or), terms) => junction(op, terms.iter().map(Self::to_filter).collect()),
+            (op @ (Op::And | Op::Or), terms) => junction(op, terms.iter().map(Self::to_filter).collect(), |_| true),
             (Op::Literal(_), _) => Self::constant(self.is_true()),
             (Op::Column(_), _) => truth(self, 1),
             (Op::In(set), _) if !set.null && set.has_no_values() => Self::constant(false),
@@ -60,15 +60,18 @@ pub(crate) fn join(op: &Op, mut terms: Vec<Expr>) -> Expr {
     }
 }
 
-/// `AND` or `OR` over filters: flattened, with sibling sets merged, and the terms that can fail last.
-pub(crate) fn junction(op: &Op, mut terms: Vec<Expr>) -> Expr {
+type MayMerge = fn(&ValueSet) -> bool;
+
+/// `AND` or `OR` over filters: flattened, with the sibling sets that `may_merge` merged, and the terms that can
+/// fail last.
+pub(crate) fn junction(op: &Op, mut terms: Vec<Expr>, may_merge: MayMerge) -> Expr {
     let decisive = *op == Op::Or;
     if terms.iter().any(|term| term.op() == op) {
         let flatten = |term: &Expr| if term.op() == op { term.args().to_vec() } else { vec![term.clone()] };
         terms = terms.iter().flat_map(flatten).collect();
     }
-    if terms.iter().filter(|term| mergeable(term).is_some()).nth(1).is_some() {
-        terms = merge_sets(op, &terms);
+    if terms.iter().filter(|term| mergeable(term, may_merge).is_some()).nth(1).is_some() {
+        terms = merge_sets(op, &terms, may_merge);
     }
     if terms.iter().any(|term| term.as_truth() == Some(decisive)) {
         return Expr::constant(decisive);
@@ -78,21 +81,21 @@ pub(crate) fn junction(op: &Op, mut terms: Vec<Expr>) -> Expr {
     join(op, terms)
 }
 
-fn mergeable(term: &Expr) -> Option<(&Expr, &ValueSet)> {
+fn mergeable(term: &Expr, may_merge: MayMerge) -> Option<(&Expr, &ValueSet)> {
     match (term.op(), term.args()) {
-        (Op::In(set), [input]) if !input.can_fail() => Some((input, set)),
+        (Op::In(set), [input]) if !input.can_fail() && may_merge(set) => Some((input, set)),
         _ => None,
     }
 }
 
 /// Merges the sets on each input in the place of the first. All at once, so that a long chain costs one sort.
-fn merge_sets(op: &Op, terms: &[Expr]) -> Vec<Expr> {
+fn merge_sets(op: &Op, terms: &[Expr], may_merge: MayMerge) -> Vec<Expr> {
     let mut sets_by_input = HashMap::<&Expr, Vec<&ValueSet>>::default();
-    for (input, set) in terms.iter().filter_map(mergeable) {
+    for (input, set) in terms.iter().filter_map(|term| mergeable(term, may_merge)) {
         sets_by_input.entry(input).or_default().push(set);
     }
     let merged = terms.iter().filter_map(|term| {
-        let Some((input, _)) = mergeable(term) else { return Some(term.clone()) };
+        let Some((input, _)) = mergeable(term, may_merge) else { return Some(term.clone()) };
         let sets = sets_by_input.remove(input)?;
         let quorum = if *op == Op::And { sets.len() } else { 1 };
         Some(if sets.len() == 1 {

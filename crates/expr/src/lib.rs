@@ -6,6 +6,7 @@
 mod arrays;
 mod bind;
 pub mod bits;
+mod cuts;
 mod eval;
 mod expr;
 mod facts;

@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use crate::set::Cut;
+use crate::cuts::Cut;
 use crate::{Scalar, Value, ValueSet};
 
 /// The parts whose union is a [`ValueSet`].

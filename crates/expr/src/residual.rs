@@ -59,7 +59,8 @@ fn reduce_junction(op: &Op, terms: &[Expr], facts: &(impl Facts + ?Sized)) -> Ou
         return Outcome::Decided(!decisive);
     }
     // Dropping terms leaves a junction in normal form; a term that shrank may now merge with its siblings.
-    let rest = if reshaped { junction(op, kept) } else { join(op, kept) };
+    // This runs for each file and row group, so a long set is left as it is.
+    let rest = if reshaped { junction(op, kept, |set| !set.is_long()) } else { join(op, kept) };
     rest.as_truth().map_or(Outcome::Smaller(rest), Outcome::Decided)
 }
 

@@ -1,60 +1,23 @@
 //! Value sets: sorted disjoint ranges, a flag for null and a flag for NaN.
 
-use std::hash::{Hash, Hasher};
 use std::ops::Bound;
-use std::sync::OnceLock;
 
+use crate::cuts::{Cut, Cuts, Position, position};
 use crate::{Key, May, Scalar, Sieve, Value};
 
 /// A range of more integers than this is not worth sieving: some value would get through.
 const MAX_SIEVED_RANGE: i128 = 32;
+/// A set with more cuts than this is too long to go through for each file.
+const MAX_SHORT_CUTS: usize = 64;
 
-/// The values for which a test is true.
-#[derive(Clone, Debug, Default)]
+/// The values for which a test is true. Cloning and hashing take no longer for a long set than for a short one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ValueSet {
     pub(crate) null: bool,
     pub(crate) nan: bool,
     /// Whether the values below the first cut belong. Each cut toggles that.
     pub(crate) starts_inside: bool,
-    /// Strictly ascending.
-    pub(crate) cuts: Vec<Cut>,
-    /// The evaluator's index of a large set.
-    pub(crate) lookup: OnceLock<crate::eval::Lookup>,
-}
-
-/// The gap just below or just above a value. `x > 5` and `x >= 6` cut at one place, yet each prints as written.
-#[derive(Clone, Debug)]
-pub(crate) struct Cut {
-    pub value: Scalar,
-    pub above: bool,
-}
-
-/// Orders cuts and values together: a value lies after the cuts whose position is at most its own.
-pub(crate) type Position<'a> = (Key<'a>, bool);
-
-#[inline]
-fn position(value: Value<'_>, above: bool) -> Position<'_> {
-    match value.key() {
-        Key::Int(int) => (Key::Int(int.saturating_add(above.into())), false),
-        bytes => (bytes, above),
-    }
-}
-
-impl Cut {
-    #[inline]
-    pub fn position(&self) -> Position<'_> {
-        position(self.value.value().expect("a cut is never null"), self.above)
-    }
-
-    /// The one value between this cut and `end`, if there is just one.
-    pub fn point_until<'a>(&'a self, end: &'a Cut) -> Option<Value<'a>> {
-        match (self.value.value()?, self.position(), end.position()) {
-            (Value::Int(_), (Key::Int(first), _), (Key::Int(end), _)) => {
-                (first.checked_add(1) == Some(end)).then_some(Value::Int(first))
-            }
-            (value, ..) => (!self.above && end.above && end.value.value()?.key() == value.key()).then_some(value),
-        }
-    }
+    pub(crate) cuts: Cuts,
 }
 
 impl ValueSet {
@@ -68,11 +31,11 @@ impl ValueSet {
     }
 
     pub(crate) fn below(cut: Cut) -> Self {
-        Self { cuts: vec![cut], ..Self::ordinary() }
+        Self { cuts: vec![cut].into(), ..Self::ordinary() }
     }
 
     pub(crate) fn above(cut: Cut) -> Self {
-        Self { cuts: vec![cut], ..Self::default() }
+        Self { cuts: vec![cut].into(), ..Self::default() }
     }
 
     /// These values, none of which is null or NaN.
@@ -99,25 +62,29 @@ impl ValueSet {
     /// Walks up through cuts that each enter or leave a range, and keeps where `quorum` ranges overlap.
     fn sweep(mut depth: i32, mut steps: Vec<(Cut, i32)>, quorum: i32) -> Self {
         steps.sort_by(|a, b| a.0.position().cmp(&b.0.position()));
-        let mut set = Self { starts_inside: depth >= quorum, ..Self::default() };
+        let (starts_inside, mut cuts) = (depth >= quorum, Vec::new());
         for together in steps.chunk_by(|a, b| a.0.position() == b.0.position()) {
             let was_inside = depth >= quorum;
             depth += together.iter().map(|step| step.1).sum::<i32>();
             if was_inside != (depth >= quorum) {
-                set.cuts.push(together[0].0.clone());
+                cuts.push(together[0].0.clone());
             }
         }
-        set
+        Self { starts_inside, cuts: cuts.into(), ..Self::default() }
     }
 
     /// The non-null values that this set lacks. Null is left out since a set can't tell unknown from false.
     pub(crate) fn others(&self, type_has_nan: bool) -> Self {
         let nan = type_has_nan && !self.nan;
-        Self { nan, starts_inside: !self.starts_inside, cuts: self.cuts.clone(), ..Self::default() }
+        Self { null: false, nan, starts_inside: !self.starts_inside, cuts: self.cuts.clone() }
     }
 
     pub(crate) fn with_null(&self, null: bool) -> Self {
         Self { null, ..self.clone() }
+    }
+
+    pub(crate) fn is_long(&self) -> bool {
+        self.cuts.len() > MAX_SHORT_CUTS
     }
 
     pub fn admits_null(&self) -> bool {
@@ -189,10 +156,11 @@ impl ValueSet {
                 None => self.cuts.len(),
             };
             some_outside |= first < last || !self.is_inside_after(first);
+            let sieve = may.sieve.filter(|sieve| (last - first) / 2 <= sieve.max_probes());
             some_inside = some_inside
                 || (first..=last)
                     .filter(|&gap| self.is_inside_after(gap))
-                    .any(|gap| may.sieve.is_none_or(|sieve| passes(self.gap(gap), sieve)));
+                    .any(|gap| sieve.is_none_or(|sieve| passes(self.gap(gap), sieve)));
         }
         match (some_inside, some_outside) {
             (false, _) => Some(false),
@@ -223,21 +191,5 @@ fn passes(range: (Option<&Cut>, Option<&Cut>), sieve: &dyn Sieve) -> bool {
             Some(Value::Float(0.0)) => sieve.may_hold(Value::Float(0.0)) || sieve.may_hold(Value::Float(-0.0)),
             point => point.is_none_or(|point| sieve.may_hold(point)),
         },
-    }
-}
-
-impl PartialEq for ValueSet {
-    fn eq(&self, other: &Self) -> bool {
-        (self.null, self.nan, self.starts_inside) == (other.null, other.nan, other.starts_inside)
-            && self.cuts.iter().map(Cut::position).eq(other.cuts.iter().map(Cut::position))
-    }
-}
-
-impl Eq for ValueSet {}
-
-impl Hash for ValueSet {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.null, self.nan, self.starts_inside).hash(state);
-        self.cuts.iter().for_each(|cut| cut.position().hash(state));
     }
 }

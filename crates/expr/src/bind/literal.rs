@@ -3,8 +3,8 @@
 use arrow::datatypes::{DataType, TimeUnit};
 
 use super::temporal::{parse_instant, parse_time};
+use crate::cuts::Cut;
 use crate::expr::Comparison;
-use crate::set::Cut;
 use crate::types::{Family, MAX_DECIMAL_DIGITS, NANOS_PER_DAY, domain, family, scale, tick_nanos};
 use crate::{Expr, Scalar, ValueSet};
 

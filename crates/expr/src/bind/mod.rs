@@ -43,7 +43,7 @@ pub fn bind(filter: &str, fields: &[Field], options: &BindOptions) -> Result<Exp
 /// Like [`bind`], with a few sentences on what in the filter may not mean what its writer thinks.
 pub fn bind_with_notes(filter: &str, fields: &[Field], options: &BindOptions) -> Result<(Expr, Vec<String>)> {
     let binder = Binder { filter, fields, options, notes: RefCell::default() };
-    Ok((binder.condition(&parse(filter)?)?.to_filter(), binder.notes.into_inner()))
+    Ok((binder.condition(&parse(filter)?)?.to_filter().with_shared_lists(), binder.notes.into_inner()))
 }
 
 struct Binder<'a> {

@@ -8,8 +8,8 @@ use arrow::buffer::BooleanBuffer;
 
 use super::PackedStrings;
 use super::like_engine::Engine;
+use crate::cuts::Cut;
 use crate::print::quoted;
-use crate::set::Cut;
 use crate::{Scalar, Selection, ValueSet};
 
 /// Keeps the compiled form of any pattern far below the regex engine's own limit.
@@ -67,9 +67,9 @@ impl Pattern {
             _ if self.ignore_case => None,
             [Piece::Text(text)] => Some(ValueSet::points([Scalar::from(&**text)])),
             [Piece::Text(prefix), Piece::AnyText] => {
-                let mut set = ValueSet::above(before(prefix));
-                set.cuts.extend(after_prefix(prefix).as_deref().map(before));
-                Some(set)
+                let mut cuts = vec![before(prefix)];
+                cuts.extend(after_prefix(prefix).as_deref().map(before));
+                Some(ValueSet { cuts: cuts.into(), ..ValueSet::default() })
             }
             _ => None,
         }

@@ -5,23 +5,13 @@ use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::DataType;
 
 use crate::arrays::{natives, wide, with_ints};
+use crate::cuts::Cut;
 use crate::scalar::float_key;
-use crate::set::Cut;
 use crate::types::domain;
-use crate::{Key, Selection, Value, ValueSet, bits};
+use crate::{Selection, Value, ValueSet, bits};
 
 /// Up to this many cuts, a pass for each range beats a search for each value.
 const FEW_CUTS: usize = 16;
-/// A bitmap of a set's span may take this many bits for each cut.
-const BITS_PER_CUT: i128 = 1024;
-
-/// An index over the cuts of a large set of numbers.
-#[derive(Clone, Debug)]
-pub(crate) struct Lookup {
-    cuts: Vec<i128>,
-    /// For a dense set: which of the keys from the first cut to the last lie after an odd number of cuts.
-    toggled: Option<BooleanBuffer>,
-}
 
 pub(super) fn test(set: &ValueSet, array: &dyn Array) -> BooleanArray {
     let inside = contains(set, array);
@@ -75,15 +65,15 @@ where
     K: Copy + Ord + Into<i128> + TryFrom<i128>,
 {
     if set.cuts.len() > FEW_CUTS {
-        let lookup = set.lookup.get_or_init(|| Lookup::new(&set.cuts));
+        let lookup = set.cuts.lookup();
         return bits::collect(values, |value| {
             let key = wide(key(value));
             (min..=max).contains(&key) && lookup.is_toggled(key) != set.starts_inside
         });
     }
     let in_range = |(start, end): (Option<&Cut>, Option<&Cut>)| {
-        let first = K::try_from(start.map_or(min, int_position)).ok()?;
-        let last = K::try_from(end.map_or(max, |end| int_position(end) - 1)).ok()?;
+        let first = K::try_from(start.map_or(min, Cut::int_position)).ok()?;
+        let last = K::try_from(end.map_or(max, |end| end.int_position() - 1)).ok()?;
         Some(bits::collect(values, |value| (first <= key(value)) & (key(value) <= last)))
     };
     set.ranges().filter_map(in_range).reduce(|a, b| &a | &b).unwrap_or_else(|| BooleanBuffer::new_unset(values.len()))
@@ -95,37 +85,5 @@ pub(super) fn byte_strings<'a>(set: &ValueSet, rows: &Selection, value: impl Fn(
             rows.test_each(|row| (value(row) == point) != set.starts_inside)
         }
         _ => rows.test_each(|row| set.contains(Value::Bytes(value(row)))),
-    }
-}
-
-fn int_position(cut: &Cut) -> i128 {
-    match cut.position().0 {
-        Key::Int(int) => int,
-        Key::Bytes(_) => unreachable!("a set of numbers is cut at numbers"),
-    }
-}
-
-impl Lookup {
-    fn new(cuts: &[Cut]) -> Self {
-        let cuts: Vec<_> = cuts.iter().map(int_position).collect();
-        let span = cuts[cuts.len() - 1].saturating_sub(cuts[0]);
-        let toggled = (span <= BITS_PER_CUT * cuts.len() as i128).then(|| {
-            let mut bits = arrow::array::BooleanBufferBuilder::new(span as usize);
-            for (index, pair) in cuts.windows(2).enumerate() {
-                bits.append_n((pair[1] - pair[0]) as usize, index % 2 == 0);
-            }
-            bits.finish()
-        });
-        Self { cuts, toggled }
-    }
-
-    #[inline]
-    fn is_toggled(&self, key: i128) -> bool {
-        match &self.toggled {
-            _ if key < self.cuts[0] => false,
-            _ if key >= self.cuts[self.cuts.len() - 1] => self.cuts.len() % 2 == 1,
-            Some(bits) => bits.value((key - self.cuts[0]) as usize),
-            None => self.cuts.partition_point(|cut| *cut <= key) % 2 == 1,
-        }
     }
 }

@@ -20,7 +20,7 @@ pub use cast::cast;
 use icesift_error::{Context, ErrorKind, Result, bail};
 pub use like::Pattern;
 pub use matcher::Matcher;
-pub(crate) use membership::{Lookup, contains};
+pub(crate) use membership::contains;
 pub use packed::PackedStrings;
 
 use crate::{Expr, Op, Selection, Step, repeat, scalar_at};

@@ -6,9 +6,9 @@
 use arrow::datatypes::DataType;
 
 use super::{Binding, Phrase};
+use crate::cuts::Cut;
 use crate::eval::Pattern;
 use crate::scalar::float_at;
-use crate::set::Cut;
 use crate::syntax::MAX_TERMS;
 use crate::types::{Family, domain, family};
 use crate::{Key, Scalar, ValueSet};

@@ -5,6 +5,7 @@ mod grammar;
 mod limits;
 mod literals;
 mod logic;
+mod long_lists;
 mod params;
 mod printing;
 mod properties;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use arrow::datatypes::DataType;
 use icesift_error::{Result, error};
 use icesift_expr::{Column, Expr, Facts, May, Sieve, Value, residual};
-use icesift_format::{Part, Promotion};
+use icesift_format::{Part, Promotion, Summary};
 use parquet::basic::Type as Physical;
 use parquet::bloom_filter::Sbbf;
 
@@ -15,18 +15,23 @@ use crate::{RowGroup, corrupt};
 
 /// Where an old footer doesn't give a filter's length, its header is within this many bytes.
 const HEADER_BYTES: u64 = 32;
+/// Looking a value up costs about as much as reading a row. A row group counts as having at least this many.
+const MIN_ROWS: usize = 1024;
 
 struct Bloom {
     filter: Sbbf,
     physical: Physical,
     /// For decimals in fixed bytes.
     width: usize,
+    max_probes: usize,
 }
 
-/// Whether even the best sieve on this column would change the filter.
-pub(super) fn could_help(filter: &Expr, id: i32) -> bool {
+/// Whether even the best bloom filter on this column would change the filter.
+pub(super) fn could_help(group: &RowGroup, filter: &Expr, id: i32, decoder: Decoder<'_>) -> bool {
     struct Probe {
         id: i32,
+        summary: Summary,
+        max_probes: usize,
         was_asked: Cell<bool>,
     }
     impl Sieve for Probe {
@@ -34,15 +39,27 @@ pub(super) fn could_help(filter: &Expr, id: i32) -> bool {
             self.was_asked.set(true);
             true
         }
+
+        fn max_probes(&self) -> usize {
+            self.max_probes
+        }
     }
     impl Facts for Probe {
         fn may(&self, column: &Column) -> Option<May<'_>> {
-            (column.id == self.id).then_some(May { sieve: Some(self), ..May::ANYTHING })
+            (column.id == self.id).then(|| May { sieve: Some(self), ..self.summary.may() })
         }
     }
-    let probe = Probe { id, was_asked: Cell::new(false) };
+    if decoder.chunk.bloom_filter_offset().is_none() {
+        return false;
+    }
+    let summary = decoder.chunk_summary(group.rows());
+    let probe = Probe { id, summary, max_probes: max_probes(group), was_asked: Cell::new(false) };
     residual(filter, &probe);
     probe.was_asked.get()
+}
+
+fn max_probes(group: &RowGroup) -> usize {
+    group.rows().max(MIN_ROWS)
 }
 
 pub(super) fn read(group: &RowGroup, decoder: Decoder<'_>) -> Result<Option<Box<dyn Sieve>>> {
@@ -61,7 +78,8 @@ pub(super) fn read(group: &RowGroup, decoder: Decoder<'_>) -> Result<Option<Box<
     let len = len.ok_or_else(|| error!(Corrupt, "its header is malformed"))?;
     let filter = Sbbf::from_bytes(&bytes.read(start..start.saturating_add(len))?).map_err(corrupt)?;
     let width = chunk.column_descr().type_length() as usize;
-    Ok((filter.num_blocks() > 0).then(|| Box::new(Bloom { filter, physical: chunk.column_type(), width }) as _))
+    let bloom = Bloom { filter, physical: chunk.column_type(), width, max_probes: max_probes(group) };
+    Ok((bloom.filter.num_blocks() > 0).then(|| Box::new(bloom) as _))
 }
 
 impl Sieve for Bloom {
@@ -79,5 +97,9 @@ impl Sieve for Bloom {
             }
             (Value::Bytes(bytes), _) => holds(bytes),
         }
+    }
+
+    fn max_probes(&self) -> usize {
+        self.max_probes
     }
 }

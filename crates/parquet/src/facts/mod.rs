@@ -80,7 +80,7 @@ pub(crate) fn consult_indexes(
     let mut facts = ChunkFacts::from_footer(group, filter);
     let filter = residual(filter, &facts);
     let filter = facts.sift(group, filter, "bloom filter", |filter, column, decoder| {
-        if bloom::could_help(filter, column.field.id) { bloom::read(group, decoder) } else { Ok(None) }
+        if bloom::could_help(group, filter, column.field.id, decoder) { bloom::read(group, decoder) } else { Ok(None) }
     })?;
     let stretches = page_index::candidate_rows(group, &filter, &facts)?;
     let filter = if stretches.is_empty() { Expr::constant(false) } else { filter };
@@ -96,7 +96,7 @@ pub(crate) fn index_ranges(group: &RowGroup, filter: &Expr) -> Vec<Range<u64>> {
     let ranges = |(column, decoder): (&Arc<FileColumn>, Decoder<'_>)| {
         let chunk = decoder.chunk;
         let bloom = chunk.bloom_filter_offset().zip(chunk.bloom_filter_length());
-        let bloom = bloom.filter(|_| bloom::could_help(&filter, column.field.id));
+        let bloom = bloom.filter(|_| bloom::could_help(group, &filter, column.field.id, decoder));
         let bloom = bloom.map(|(start, len)| start as u64..(start as u64).saturating_add(len as u64));
         [bloom, chunk.column_index_range(), chunk.offset_index_range()]
     };

@@ -34,6 +34,16 @@ fn values_of_every_type_are_hashed_as_the_file_stores_them() {
 }
 
 #[test]
+fn a_list_is_not_looked_up_if_reading_the_rows_is_less_work() {
+    let opened = opened("1, 10001", Int32, Int32);
+    let evens = |from: i32, count| (0..count).map(|n| (from + 2 * n).to_string()).collect::<Vec<_>>().join(", ");
+    let is_ruled_out = |values| opened.consult(&format!("c IN ({values})")) == "false in []";
+    assert!(is_ruled_out(evens(2, 1000)));
+    assert!(!is_ruled_out(evens(2, 2000)));
+    assert!(is_ruled_out(evens(9000, 2000)), "only the values between the bounds count");
+}
+
+#[test]
 fn unsigned_values_past_the_signed_range_are_found() {
     opened("0, 4000000000, 4100000000", UInt32, Int64).assert_finds(&[("c = 4000000000", "1")]);
 }
