@@ -91,6 +91,10 @@ impl Matcher<'_> {
         // A field of unknown type is null even where a file stores something.
         let place = place.filter(|place| *place < siblings.len() && !field.data_type().is_null());
         let origin = match place {
+            // The null type has no parts to match. The file says that every row is null, so no default applies.
+            Some(place) if field.data_type().is_nested() && siblings[place].data_type().is_null() => {
+                Origin::Filled(Scalar::Null)
+            }
             Some(place) => Origin::Stored(siblings[place].clone(), place),
             None => Origin::Filled(self.binding.fill(field)),
         };
@@ -129,7 +133,7 @@ impl Matcher<'_> {
 }
 
 impl FileColumn {
-    /// Whether every row is null for want of the column, whatever defaults its children have.
+    /// Whether every row is null without being read, whatever defaults its children have.
     pub fn is_null(&self) -> bool {
         matches!(self.origin, Origin::Filled(Scalar::Null))
     }

@@ -8,11 +8,12 @@ use icesift_expr::MAX_SCHEMA_DEPTH;
 use icesift_format::{Columns, File, PageCounts, Stored};
 use icesift_storage::Source;
 use parquet::file::metadata::{
-    ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 
 use crate::corrupt;
 use crate::file::ParquetFile;
+use crate::ranges::chunk_range;
 use crate::stored::stored_columns;
 use crate::thrift::{I32, LIST, STRUCT, Stop, Thrift};
 
@@ -28,6 +29,8 @@ pub struct Footer {
     pub(crate) columns: Vec<Arc<Stored>>,
     /// The rows of each row group.
     pub(crate) row_groups: Vec<Range<u64>>,
+    /// The `file_path` by which its chunks name this very file, if they do.
+    own_path: Option<String>,
 }
 
 impl Footer {
@@ -48,7 +51,17 @@ impl Footer {
         let columns = stored_columns(metadata.file_metadata().schema_descr())?;
         let row_groups = row_ranges(&metadata)?;
         bytes.remember_footer(end - footer_len)?;
-        Ok(Self { bytes, metadata, columns, row_groups })
+        let own_path = own_path(&metadata, end - footer_len).map(String::from);
+        Ok(Self { bytes, metadata, columns, row_groups, own_path })
+    }
+
+    pub(crate) fn check_holds(&self, chunk: &ColumnChunkMetaData) -> Result<()> {
+        match chunk.file_path() {
+            Some(path) if !path.is_empty() && Some(path) != self.own_path.as_deref() => {
+                bail!(Unsupported, "its pages are in {path:?}, and column chunks in other files are not supported")
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -134,6 +147,13 @@ fn without_foreign_fields(footer: &[u8]) -> Option<Vec<u8>> {
     }
     let mut patched = footer.to_vec();
     walk(&mut Thrift { rest: footer }, &WAY_DOWN, &mut patched).ok().map(|()| patched)
+}
+
+/// A file may have been renamed since it was written, so its name settles nothing. But a summary such as `_metadata`
+/// has no pages, whereas a file that has room for its first chunk is the one that this chunk names.
+fn own_path(metadata: &ParquetMetaData, footer_start: u64) -> Option<&str> {
+    let first = metadata.row_groups().iter().find(|group| group.num_rows() > 0)?.columns().first()?;
+    first.file_path().filter(|_| chunk_range(first).end <= footer_start)
 }
 
 fn row_ranges(metadata: &ParquetMetaData) -> Result<Vec<Range<u64>>> {

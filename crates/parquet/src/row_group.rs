@@ -192,6 +192,7 @@ impl RowGroup {
         }
         let extent = self.extent(leaf).filter(|extent| extent.unexplored.is_none() && !must_be_whole);
         let (metadata, counts) = (self.metadata().column(leaf), &self.file.counts);
+        self.file.footer.check_holds(metadata)?;
         let source = self.source().prefetch(&leaf_ranges(metadata, extent.as_ref()), UNFORESEEN_ROOM_BYTES)?;
         let only = extent.as_ref().map(|extent| &extent.pages[..]);
         let chunk = ColumnChunk::open(source, metadata, self.rows(), only, counts.clone())?;

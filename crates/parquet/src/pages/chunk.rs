@@ -63,7 +63,6 @@ impl ColumnChunk {
         only: Option<&[Location]>,
         counts: Arc<PageCounts>,
     ) -> Result<Arc<Self>> {
-        ensure!(metadata.file_path().is_none(), Unsupported, "column chunks in other files are not supported");
         let (column, levels) = (metadata.column_descr_ptr(), metadata.num_values());
         let fits_rows = if column.max_rep_level() == 0 { levels == rows as i64 } else { levels >= rows as i64 };
         ensure!(fits_rows, Corrupt, "its chunk has {levels} values for {rows} rows");
