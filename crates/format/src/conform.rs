@@ -32,7 +32,12 @@ pub enum Promotion {
 impl Promotion {
     pub fn between(stored: &Stored, to: &DataType) -> Option<Self> {
         use DataType::*;
-        let from = stored.data_type();
+        let from = match (stored.data_type(), to) {
+            (from @ Duration(_), Duration(_)) => from,
+            // Only a hint made it a duration, and an Iceberg table has no such type.
+            (Duration(_), _) => &Int64,
+            (from, _) => from,
+        };
         Some(match (from, to) {
             (_, Timestamp(unit, _)) if stored.is_int96 => Self::Int96(*unit),
             _ if from == to => Self::Relabel,
@@ -40,11 +45,13 @@ impl Promotion {
             (Timestamp(from, _), Timestamp(to, _)) if from == to => Self::Relabel,
             (Decimal128(narrow, from), Decimal128(wide, to)) if from == to && narrow <= wide => Self::Relabel,
             // Some writers leave the annotation out.
-            (Int32, Date32) | (Int64, Time64(_) | Timestamp(..)) => Self::Relabel,
+            (Int32, Date32) | (Int64, Time64(_) | Timestamp(..) | Duration(_)) => Self::Relabel,
             (Float16, Float32 | Float64) | (Float32, Float64) => Self::Widen,
             (Utf8 | Binary, Utf8 | Binary) | (Binary, FixedSizeBinary(_)) | (FixedSizeBinary(_), Binary) => Self::Widen,
             _ if let Some(factor) = rescale_factor(from, to) => Self::Scale(factor),
-            (Timestamp(..), Timestamp(..)) | (Time64(_), Time64(_)) => Self::Coarsen(rescale_factor(to, from)?),
+            (Timestamp(..), Timestamp(..)) | (Time64(_), Time64(_)) | (Duration(_), Duration(_)) => {
+                Self::Coarsen(rescale_factor(to, from)?)
+            }
             _ => return None,
         })
     }
@@ -115,7 +122,7 @@ pub fn filled(column: &FileColumn, rows: usize) -> Plan {
     }
 }
 
-/// `array` is of the type of `stored`.
+/// `array` is of the type of `stored`, except that its durations may still be plain integers.
 pub fn conform(array: ArrayRef, column: &FileColumn, stored: &Stored) -> Result<ArrayRef> {
     check_types(column, stored)?;
     let nulls = array.nulls().cloned();
@@ -130,7 +137,9 @@ pub fn conform(array: ArrayRef, column: &FileColumn, stored: &Stored) -> Result<
             let entries = conform_struct(array.as_map().entries(), column, pair)?;
             Arc::new(MapArray::try_new(entry.clone(), array.as_map().offsets().clone(), entries, nulls, *sorted)?)
         }
-        flat => Promotion::between(stored, flat).expect("checked above").apply(array, flat)?,
+        flat => {
+            Promotion::between(stored, flat).expect("checked above").apply(relabel(array, stored.data_type())?, flat)?
+        }
     })
 }
 
