@@ -6,6 +6,9 @@ use std::io::{self, Read};
 use icesift_error::{Result, bail, ensure, error};
 use parquet::basic::CompressionCodec;
 
+/// Raw LZ4 can't start so, since it would refer back before its start. Hadoop's would need a block of 66 MiB.
+const LZ4_FRAME_MAGIC: [u8; 4] = [0x04, 0x22, 0x4d, 0x18];
+
 thread_local! {
     /// Setting one up takes longer than a small page does.
     static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
@@ -32,9 +35,13 @@ pub(super) fn decompress(codec: CompressionCodec, input: &[u8], len: usize, outp
         CompressionCodec::GZIP => stream(&mut flate2::bufread::MultiGzDecoder::new(input), output),
         CompressionCodec::BROTLI => stream(&mut brotli_decompressor::Decompressor::new(input, 4096), output),
         CompressionCodec::LZ4_RAW => block(256, output, &|output| lz4(input, output)),
-        // Writers disagreed on what this codec meant, which is why it is deprecated.
+        // Writers disagreed on what this codec meant, which is why it is deprecated. Java writes Hadoop's blocks, and old
+        // versions of other writers used LZ4's own frames, or what is now LZ4_RAW.
+        CompressionCodec::LZ4 if input.starts_with(&LZ4_FRAME_MAGIC) => {
+            stream(&mut lz4_flex::frame::FrameDecoder::new(input), output)
+        }
         CompressionCodec::LZ4 => {
-            block(256, output, &|output| hadoop_frames(input, output).map_or_else(|| lz4(input, output), Ok))
+            block(256, output, &|output| hadoop_blocks(input, output).map_or_else(|| lz4(input, output), Ok))
         }
         CompressionCodec::ZSTD => {
             output.reserve_exact(len);
@@ -49,15 +56,19 @@ pub(super) fn decompress(codec: CompressionCodec, input: &[u8], len: usize, outp
     Ok(())
 }
 
-/// LZ4 blocks, each after its uncompressed and compressed length.
-fn hadoop_frames(mut input: &[u8], output: &mut [u8]) -> Option<usize> {
-    let mut written = 0;
-    while !input.is_empty() {
-        let mut length = || Some(u32::from_be_bytes(input.split_off(..4)?.try_into().ok()?) as usize);
-        let (len, compressed_len) = (length()?, length()?);
-        let target = output.get_mut(written..written + len)?;
-        written +=
-            lz4_flex::block::decompress_into(input.split_off(..compressed_len)?, target).ok().filter(|n| *n == len)?;
+/// Hadoop's framing, in which every length is big-endian. A block gives its uncompressed length, and then has as many
+/// chunks as it takes to fill that. A chunk gives its compressed length, and is raw LZ4.
+fn hadoop_blocks(mut input: &[u8], output: &mut [u8]) -> Option<usize> {
+    let length = |input: &mut &[u8]| Some(u32::from_be_bytes(input.split_off(..4)?.try_into().ok()?) as usize);
+    let mut unwritten = &mut *output;
+    while !unwritten.is_empty() {
+        let mut block = unwritten.split_off_mut(..length(&mut input)?)?;
+        while !block.is_empty() {
+            let compressed_len = length(&mut input)?;
+            let written = lz4_flex::block::decompress_into(input.split_off(..compressed_len)?, block).ok()?;
+            block = &mut block[written..];
+        }
     }
-    Some(written)
+    // Old versions of Hadoop may end with an empty block.
+    input.iter().all(|byte| *byte == 0).then_some(output.len())
 }
