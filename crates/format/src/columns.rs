@@ -16,6 +16,11 @@ pub trait Binding {
 
     /// What a field holds if the file doesn't store it.
     fn fill(&self, field: &Field) -> Scalar;
+
+    /// The file from which a field has its type, if the table doesn't declare it.
+    fn widened_by(&self, _field: &Field) -> Option<Arc<str>> {
+        None
+    }
 }
 
 /// One of the scan's fields, and where this file has it.
@@ -24,6 +29,8 @@ pub struct FileColumn {
     /// Dotted, for errors and printed plans.
     pub name: String,
     pub origin: Origin,
+    /// As in [`Binding::widened_by`], for errors.
+    pub widened_by: Option<Arc<str>>,
     /// One for each of the field's children.
     pub children: Vec<Arc<FileColumn>>,
 }
@@ -105,7 +112,13 @@ impl Matcher<'_> {
         } else {
             Vec::new()
         };
-        Arc::new(FileColumn { field: field.clone(), name, origin, children })
+        Arc::new(FileColumn {
+            field: field.clone(),
+            name,
+            origin,
+            widened_by: self.binding.widened_by(field),
+            children,
+        })
     }
 
     fn children(&self, field: &Field, stored: &[Arc<Stored>], path: &[&str], prefix: &str) -> Vec<Arc<FileColumn>> {

@@ -5,13 +5,15 @@
 mod columns;
 mod conform;
 mod file;
+mod promotion;
 mod stored;
 mod summary;
 mod zones;
 
 pub use columns::{Binding, Columns, FileColumn, Origin};
-pub use conform::{Promotion, check_types, conform, filled, relabel};
+pub use conform::{check_types, conform, filled};
 pub use file::{BeforeData, File, Footer, PageCounts, Part};
+pub use promotion::{Promotion, common_type, relabel};
 pub use stored::{INT96, Stored, stored_columns};
 pub use summary::{Summaries, Summary};
 pub use zones::Zones;

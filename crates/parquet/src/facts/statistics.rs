@@ -87,13 +87,7 @@ impl<'a> Decoder<'a> {
             }
             _ => return None,
         };
-        match self.promotion {
-            Promotion::Relabel => Some(int),
-            Promotion::Scale(factor) => int.checked_mul(factor),
-            Promotion::Coarsen(divisor) => Some(int.div_euclid(divisor)),
-            Promotion::Widen | Promotion::Int96(_) | Promotion::FromNull => None,
-        }
-        .map(Scalar::Int)
+        self.promotion.apply_to_bound(int)
     }
 
     /// A decimal cut short is another number, and Arrow C++ before 4.0 compared decimals' bytes wrongly.

@@ -2,7 +2,7 @@
 
 use arrow::datatypes::DataType::{self, *};
 use arrow::datatypes::TimeUnit::{Microsecond, Millisecond, Nanosecond};
-use icesift_error::ErrorKind::Corrupt;
+use icesift_error::ErrorKind::{Corrupt, Unsupported};
 use parquet::basic::Type as Physical;
 use parquet::file::properties::WriterVersion;
 
@@ -47,6 +47,18 @@ fn a_decimal_gains_digits_in_any_physical_type() {
         let values = "-123.45, null, 0.07";
         assert_promotes(values, Decimal128(digits, 2), Decimal128(38, 2), values, &[("c < 0", "0"), ("c = 0.07", "2")]);
     }
+}
+
+#[test]
+fn exact_numbers_become_doubles_unless_that_would_round_them() {
+    let (values, cases) = ("-3, null, 1152921504606846976", [("c = -3", "0"), ("c > 2.5", "2"), ("c IS NAN", "")]);
+    assert_promotes(values, Int64, Float64, values, &cases);
+    let values = "0.10, -123.45";
+    assert_promotes(values, Decimal128(9, 2), Float64, values, &[("c = 0.1", "0"), ("c <= -123.45", "1")]);
+
+    let opened = Opened::new(&write([("c", array("9007199254740993", Int64))], paged(1)));
+    let as_doubles = opened.with_fields([field("c", Float64)]);
+    assert_fails(as_doubles.scan("c = 9007199254740992", "_pos"), Unsupported, "9007199254740993");
 }
 
 #[test]
