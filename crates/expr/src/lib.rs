@@ -22,7 +22,7 @@ mod syntax;
 mod types;
 
 pub use arrays::{repeat, scalar_at};
-pub use bind::{BindOptions, Param, bind, bind_with_notes, find_column, parse_scalar};
+pub use bind::{BindOptions, Param, bind, bind_implied, bind_with_notes, find_column, parse_scalar};
 pub use eval::{Matcher, PackedStrings, Scope, cast, descend, evaluate, matches, true_rows};
 pub use expr::{Column, Expr, Op, Step};
 pub use facts::{Facts, May, Sieve};

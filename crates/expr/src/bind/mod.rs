@@ -1,5 +1,6 @@
 //! Binding: resolves a parsed filter's names, types its nodes and folds its constants.
 
+mod implied;
 mod literal;
 mod names;
 mod notes;
@@ -12,6 +13,7 @@ use std::cell::RefCell;
 
 use arrow::datatypes::DataType;
 use icesift_error::{Error, ErrorKind, Result};
+pub use implied::bind_implied;
 use literal::Literal;
 pub use literal::parse_scalar;
 pub use names::find_column;
