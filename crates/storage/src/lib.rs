@@ -16,9 +16,9 @@ mod tests;
 
 pub use crate::counters::Counts;
 pub use crate::remote::{
-    Access, Grant, PerProcess, Properties, Vendor, aws_credentials, block_on, bytes_to_open, fits_header, is_stopped,
-    unless_stopped,
+    Access, Grant, PerProcess, Properties, Vendor, aws_credentials, block_on, bytes_to_open, canonical_url,
+    fits_header, is_stopped, unless_stopped,
 };
 pub use crate::secrets::{Secrets, names_a_secret, without_secrets};
 pub use crate::source::{MIN_ROOM_BYTES, Source};
-pub use crate::storage::{Opening, Storage, absolute_local_path, is_url};
+pub use crate::storage::{Opening, Storage, absolute_local_path, is_url, local_path};

@@ -11,7 +11,7 @@ use crate::cache::{Cache, Part};
 use crate::counters::{Counters, Counts};
 use crate::local::{self, LocalFile};
 use crate::relocation::{Relocation, Spelling};
-use crate::remote::{Access, Fetched, Object, Pending, Stores, Wanted, spawn};
+use crate::remote::{Access, Fetched, Object, Pending, Stores, Wanted, footer_len, spawn, tail_len};
 use crate::secrets::without_secrets;
 use crate::source::{File, Source};
 
@@ -107,10 +107,20 @@ impl Storage {
 
     /// [`open`](Self::open), without waiting. `size` only helps to choose a request, and may be wrong.
     pub fn start_opening(&self, path: &str, size: Option<u64>) -> Opening {
+        self.start_opening_with(path, size, tail_len(size))
+    }
+
+    /// [`start_opening`](Self::start_opening) for the footer alone, so that a small file is not fetched whole.
+    pub fn start_opening_end(&self, path: &str, size: Option<u64>) -> Opening {
+        self.start_opening_with(path, size, footer_len(size))
+    }
+
+    fn start_opening_with(&self, path: &str, size: Option<u64>, tail_len: u64) -> Opening {
         let (storage, recorded) = (self.clone(), path.to_owned());
         let finish: Box<Finish> = match self.place(path) {
             Ok(Place::Remote(object)) => {
-                let tail = self.cache.get(&object, Part::Footer).ok_or_else(|| spawn(object.clone().get_tail(size)));
+                let tail =
+                    self.cache.get(&object, Part::Footer).ok_or_else(|| spawn(object.clone().get_tail(size, tail_len)));
                 Box::new(move |storage| {
                     let Fetched { version, start, bytes } = tail.or_else(Pending::wait)?;
                     Ok(Source::new(File::Remote(object, version, storage.cache.clone())).with_span(start, bytes))
@@ -225,6 +235,11 @@ pub(crate) fn check_size(len: u64) -> Result<()> {
 /// Whether a path names something other than a local file.
 pub fn is_url(path: &str) -> bool {
     Spelling::of(path).scheme.is_some()
+}
+
+/// A local file's path without any `file:` before it.
+pub fn local_path(path: &str) -> &str {
+    Spelling::of(path).rest
 }
 
 /// The absolute form of a path on the local file system, or `None` for any other path.

@@ -70,6 +70,12 @@ impl Address {
     }
 }
 
+/// The same text for each spelling of one object's URL, to compare and not to fetch. `None` if it names no object.
+pub fn canonical_url(url: &str) -> Option<String> {
+    let Address { bucket: Bucket { service, name }, key, .. } = Address::parse(url).ok()?;
+    Some(format!("{service:?}:{name}/{key}"))
+}
+
 /// Whether it can stand in a host name or a path without changing what the rest means.
 pub(super) fn is_plain_name(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphanumeric())

@@ -12,10 +12,11 @@ mod settings;
 mod stores;
 
 pub use self::access::{Access, Grant, Properties, Vendor};
+pub use self::address::canonical_url;
 pub use self::aws::aws_credentials;
 pub use self::connect::fits_header;
 pub use self::object::bytes_to_open;
-pub(crate) use self::object::{Fetched, Object, SMALL_FILE_BYTES, Version, Wanted};
+pub(crate) use self::object::{Fetched, Object, SMALL_FILE_BYTES, Version, Wanted, footer_len, tail_len};
 pub use self::per_process::PerProcess;
 pub(crate) use self::runtime::{Pending, spawn};
 pub use self::runtime::{block_on, is_stopped, unless_stopped};

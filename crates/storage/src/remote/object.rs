@@ -90,9 +90,8 @@ impl Object {
         }
     }
 
-    /// The end of the file, or all of a small one. The answer tells the true size, whatever `size` says.
-    pub async fn get_tail(self, size: Option<u64>) -> Result<Fetched> {
-        let len = tail_len(size);
+    /// The last `len` bytes, or all of a shorter file. The answer tells the true size, whatever `size` says.
+    pub async fn get_tail(self, size: Option<u64>, len: u64) -> Result<Fetched> {
         if matches!(self.address.bucket.service, Service::S3 | Service::Gcs) {
             return self.get(Wanted::Last(len)).await;
         }
@@ -140,11 +139,12 @@ pub fn bytes_to_open(size: Option<u64>) -> u64 {
     tail_len(size).min(size.unwrap_or(u64::MAX))
 }
 
-fn tail_len(size: Option<u64>) -> u64 {
-    match size {
-        Some(size) if size > SMALL_FILE_BYTES => (MIN_TAIL_BYTES + size / 1000).min(MAX_TAIL_BYTES),
-        _ => SMALL_FILE_BYTES,
-    }
+pub(crate) fn tail_len(size: Option<u64>) -> u64 {
+    if size > Some(SMALL_FILE_BYTES) { footer_len(size) } else { SMALL_FILE_BYTES }
+}
+
+pub(crate) fn footer_len(size: Option<u64>) -> u64 {
+    (MIN_TAIL_BYTES + size.unwrap_or(0) / 1000).min(MAX_TAIL_BYTES)
 }
 
 /// The bytes, and how many were promised. It stops early where the caller is going to refuse them.
