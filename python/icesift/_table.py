@@ -6,12 +6,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypedDict, cast
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
 
 import pyarrow as pa
 
 from . import _arguments, _native
 from ._arguments import StrPath
+from ._error import Error
 from ._params import to_param
 from ._report import Report
 from ._scan import Request, Scan
@@ -165,10 +166,25 @@ def open(
     return _open_metadata(*described, options, is_from_server=not is_local)
 
 
-def open_files(paths: StrPath | Iterable[StrPath], *, storage_options: Mapping[str, object] | None = None) -> Table:
-    """Open plain data files as one table. Each path or URL is a file, a glob or a folder."""
+def open_files(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    schema: pa.Schema | Literal["union", "first"] = "union",
+    storage_options: Mapping[str, object] | None = None,
+) -> Table:
+    """Open plain data files as one table.
+
+    Args:
+        paths: One or several paths or URLs, each of a file, a glob or a folder.
+        schema: The table's columns. "union" takes those of all the files, and reads every footer to find them.
+            "first" takes the first file's. With that or a schema, only the first footer is read.
+        storage_options: Settings for object stores, by Iceberg's property names or those of `object_store`.
+    """
+    if not isinstance(schema, pa.Schema) and schema not in ("union", "first"):
+        raise Error(f'schema must be "union", "first" or a pyarrow.Schema, not {schema!r}', "invalid_argument")
+    columns = schema if isinstance(schema, str) else pa.RecordBatchReader.from_batches(schema, [])
     listed = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else paths
-    return Table(_arguments.open_options(None, storage_options).open_files(list(map(_arguments.path, listed))))
+    return Table(_arguments.open_options(None, storage_options).open_files(list(map(_arguments.path, listed)), columns))
 
 
 def _open_metadata(

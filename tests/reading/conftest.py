@@ -1,5 +1,7 @@
 from itertools import count
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from .builder import Table
@@ -12,6 +14,19 @@ def create(tmp_path):
     """Makes a table, in a folder of its own."""
     numbers = count()
     return lambda *arguments, **options: Table(tmp_path / f"table-{next(numbers)}", *arguments, **options)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a plain Parquet file with these columns."""
+
+    def write(name, **values):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table(values), path)
+        return path
+
+    return write
 
 
 @pytest.fixture(autouse=True)

@@ -214,7 +214,7 @@ def test_a_table_that_pyiceberg_got_from_a_server_reads_local_files_only_if_allo
 
 @pytest.fixture
 def plain(lake):
-    names = ["day=1/a.parquet", "day=2/b.parquet", "day=2/hive_0", "day=2/_SUCCESS", "_temporary/c.parquet", "x.txt"]
+    names = ["day=1/a.parquet", "day=2/b.parquet", "day=2/hive_0", "day=2/_SUCCESS", "_temporary/c.parquet"]
     for number, name in enumerate(names):
         pq.write_table(pa.table({"n": [number]}), f"{lake.bucket}/plain/{name}", filesystem=lake.s3.filesystem)
     return f"{lake.url}/plain"

@@ -1,7 +1,7 @@
 //! The flags that say where a table is, and how to reach it.
 
 use clap::Args;
-use icesift::{ErrorKind, OpenOptions, Table};
+use icesift::{ErrorKind, FileSchema, OpenOptions, Table};
 
 use crate::Result;
 use crate::catalog::{self, CatalogArgs};
@@ -24,6 +24,9 @@ pub struct TableArgs {
     /// Let a table from a remote place read files on this machine
     #[arg(long, help_heading = "Source")]
     allow_local_files: bool,
+    /// The columns of plain files: `union` for those of all files, `first` for the first file's, or a file to take them from
+    #[arg(long, value_name = "FROM", conflicts_with_all = ["catalog", "catalog_property"], help_heading = "Source")]
+    schema: Option<String>,
 }
 
 impl TableArgs {
@@ -35,10 +38,17 @@ impl TableArgs {
         for (old, new) in self.relocate {
             options = options.relocate(old, new);
         }
+        if let Some(from) = &self.schema {
+            options = options.clone().file_schema(match from.as_str() {
+                "union" => FileSchema::Union,
+                "first" => FileSchema::First,
+                path => FileSchema::Given(options.open_files([path])?.schema()),
+            });
+        }
         let table = match (self.source.as_slice(), self.catalog.is_given()) {
             ([name], true) => self.catalog.load()?.load_table_with(catalog::identifier(name), &options)?,
             (_, true) => return Err("with a catalog, give the name of one table, such as db.events".into()),
-            ([source], false) => match options.open(source) {
+            ([source], false) if self.schema.is_none() => match options.open(source) {
                 Err(error) if error.kind() == ErrorKind::NotFound && source.contains('.') && !source.contains('/') => {
                     return Err(format!("{error}; for a table in a catalog, add --catalog NAME").into());
                 }

@@ -7,7 +7,7 @@ use std::{fmt, thread};
 
 use arrow::datatypes::{DataType, TimeUnit};
 use icesift_error::{Result, Warning, ensure, error};
-use icesift_expr::{BindOptions, Scalar, bind_with_notes, parse_scalar};
+use icesift_expr::{BindOptions, Scalar, bind_implied, bind_with_notes, parse_scalar};
 use icesift_table::{PlanOptions, Version};
 
 use crate::columns::{Projection, with_metadata_columns};
@@ -208,6 +208,12 @@ impl ScanBuilder {
         };
         let fields = with_metadata_columns(columns, has_lineage);
         let (filter, filter_notes) = bind_with_notes(&self.filter, &fields, &self.binding)?;
+        let folder_filter = match &self.table.origin {
+            Origin::Files(set) if !set.all_fit() => {
+                Some(bind_implied(&self.filter, &fields, &set.keys, &self.binding)?)
+            }
+            _ => None,
+        };
         let projection =
             Projection::new(&self.columns, &fields, columns.len(), self.binding.case_sensitive, self.string_views)?;
         Ok(Scan(Arc::new(Bound {
@@ -217,6 +223,7 @@ impl ScanBuilder {
             portion: Portion::default(),
             fields,
             filter,
+            folder_filter,
             filter_notes,
             projection,
             settings: self.settings,

@@ -46,7 +46,7 @@ pub use catalog::{Catalog, Identifier};
 pub use icesift_error::{Error, ErrorKind, Result, Warning};
 #[doc(hidden)]
 pub use icesift_storage::unless_stopped;
-pub use open::OpenOptions;
+pub use open::{FileSchema, OpenOptions};
 pub use param::Param;
 pub use progress::Progress;
 pub use report::{Description, Explanation};

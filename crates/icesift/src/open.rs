@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use arrow::datatypes::SchemaRef;
 use icesift_error::{Result, ensure};
 use icesift_storage::{Access, Properties, Storage, without_secrets};
 use serde::{Deserialize, Serialize};
 
 use crate::Table;
-use crate::files::{self, FileSet};
+use crate::files::{self, FileSet, SchemaSource};
 use crate::recipe::{Issued, Name, Recipe};
 use crate::table::Origin;
 
@@ -26,6 +27,20 @@ const DEFAULT_METADATA_CACHE_SIZE: usize = 64 << 20;
 pub struct OpenOptions {
     pub(crate) reach: Reach,
     plain_files: bool,
+    file_schema: FileSchema,
+}
+
+/// Which columns a table of plain files has. The keys of `key=value` folders are columns in every case.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum FileSchema {
+    /// Those of all the files, each in a type that holds all its values. Opening reads every file's footer.
+    #[default]
+    Union,
+    /// Those of the first file, which is the only one that opening reads.
+    First,
+    /// These, in the layouts that a scan returns. Opening reads only the first file's footer.
+    Given(SchemaRef),
 }
 
 /// The caller's say in how a table's files are reached.
@@ -75,21 +90,34 @@ impl OpenOptions {
         self
     }
 
+    /// Which columns a table of plain files has. A scan fails on a file whose types don't widen to theirs.
+    ///
+    /// ```
+    /// let options = icesift::OpenOptions::new().file_schema(icesift::FileSchema::First);
+    /// assert!(options.open_files(["../../examples/trips/data"])?.schema().field_with_name("fare").is_ok());
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn file_schema(mut self, schema: FileSchema) -> Self {
+        self.file_schema = schema;
+        self
+    }
+
     /// Opens a table by its folder, or by one of its metadata files. Either may be a URL.
     pub fn open(&self, source: &str) -> Result<Table> {
         let storage = self.reach.storage(Access::default())?;
         if self.plain_files && files::are_plain(&storage.with_relocation(&self.reach.relocations), source)? {
-            return self.reach.open_files(vec![source.into()], storage);
+            return self.reach.open_files(vec![source.into()], self.schema_source()?, storage);
         }
         let shown = without_secrets(source);
-        ensure!(!shown.ends_with(".parquet"), InvalidArgument, "{shown} is not an Iceberg table; use `open_files`");
+        let is_parquet = shown.to_ascii_lowercase().ends_with(".parquet");
+        ensure!(!is_parquet, InvalidArgument, "{shown} is not an Iceberg table; use `open_files`");
         self.reach.open(source, &storage)
     }
 
     /// Opens plain files, as [`Table::open_files`] does.
     pub fn open_files(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
         let paths = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-        self.reach.open_files(paths, self.reach.storage(Access::default())?)
+        self.reach.open_files(paths, self.schema_source()?, self.reach.storage(Access::default())?)
     }
 
     /// Opens a table that another library has loaded: its metadata, where that is from, and its properties.
@@ -105,6 +133,14 @@ impl OpenOptions {
         let recipe = Recipe { name: Name::Unknown, reach: self.reach.clone(), issued };
         let storage = recipe.storage(None)?;
         recipe.assemble(&storage, location.into(), metadata.into())
+    }
+
+    fn schema_source(&self) -> Result<SchemaSource> {
+        match &self.file_schema {
+            FileSchema::Union => Ok(SchemaSource::AllFiles),
+            FileSchema::First => Ok(SchemaSource::FirstFile),
+            FileSchema::Given(schema) => SchemaSource::given(schema),
+        }
     }
 }
 
@@ -138,10 +174,11 @@ impl Reach {
             .assemble(storage, path, metadata)
     }
 
-    pub fn open_files(&self, sources: Vec<String>, storage: Storage) -> Result<Table> {
+    pub fn open_files(&self, sources: Vec<String>, schema: SchemaSource, storage: Storage) -> Result<Table> {
         ensure!(self.relocations.is_empty(), InvalidArgument, "plain files record no paths to relocate");
-        let files = FileSet::open(files::expand(&storage, &sources)?, storage)?;
-        let recipe = Recipe { name: Name::Files(sources), reach: self.clone(), issued: Issued::default() };
+        let files = FileSet::open(&sources, &schema, storage)?;
+        let recipe =
+            Recipe { name: Name::FilesWithSchema { sources, schema }, reach: self.clone(), issued: Issued::default() };
         Table::new(Origin::Files(Arc::new(files)), recipe)
     }
 }

@@ -100,29 +100,26 @@ impl Plan {
                 };
                 (0..planner.data_manifests().len()).map(job).collect()
             }
-            // The filter may be false only for the first file's types, as `x = 1.5` is for a long.
-            Rest::Files(set, ..) if self.run.scan.filter.is_false() => {
-                let job = |(path, _): &(Arc<str>, _)| {
-                    let (run, set, path) = (self.run.clone(), set.clone(), path.clone());
+            Rest::Files(set, tasks, _) => {
+                let check = |path: Arc<str>| {
+                    let (run, set) = (self.run.clone(), set.clone());
                     Job::new(move |_| {
                         let footer =
                             read_footer(&run, &path, FileFormat::of_plain_file(&path), set.listed_size(&path))?;
-                        set.check_types(&*footer, &path).map(|()| Vec::new())
+                        set.check(&*footer, &path).map(|()| Vec::new())
                     })
                 };
-                set.files.iter().map(job).collect()
-            }
-            Rest::Files(set, tasks, _) => {
                 let job = |task: &FileTask| {
                     let (run, set, task, then) = (self.run.clone(), set.clone(), task.clone(), then.clone());
                     Job::new(move |outlet| {
                         let footer = read_footer(&run, &task.path, task.format, set.listed_size(&task.path))?;
-                        set.check_types(&*footer, &task.path)?;
+                        set.check(&*footer, &task.path)?;
                         let task = FileTask { record_count: footer.rows(), size: footer.file_size(), ..task };
                         then(vec![Planned { task, footer: Some(footer) }], outlet)
                     })
                 };
-                tasks.iter().map(job).collect()
+                let suspects = self.run.scan.folder_filter.iter().flat_map(|filter| set.suspects(filter, tasks));
+                suspects.map(check).chain(tasks.iter().map(job)).collect()
             }
             Rest::Tasks(tasks, _) => {
                 let planned = tasks.iter().map(|task| Planned { task: task.clone(), footer: None }).collect();

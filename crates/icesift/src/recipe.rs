@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Table;
 use crate::catalog::{self, Reloader};
-use crate::files::{FileSet, Listed};
+use crate::files::{FileSet, Listed, SchemaSource, Survey};
 use crate::open::Reach;
 use crate::table::Origin;
 
@@ -24,8 +24,16 @@ pub(crate) struct Recipe {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Name {
     Source(String),
+    /// Only in the pickles of version 0.1.0.
     Files(Vec<String>),
-    InCatalog { catalog: String, identifier: Vec<String> },
+    FilesWithSchema {
+        sources: Vec<String>,
+        schema: SchemaSource,
+    },
+    InCatalog {
+        catalog: String,
+        identifier: Vec<String>,
+    },
     Unknown,
 }
 
@@ -45,9 +53,15 @@ enum Packed {
         recipe: Recipe,
         metadata_path: String,
     },
+    /// Written by version 0.1.0, whose tables had the columns of their first file.
     Files {
         recipe: Recipe,
         paths: Vec<Listed>,
+    },
+    SurveyedFiles {
+        recipe: Recipe,
+        paths: Vec<Listed>,
+        survey: Survey,
     },
 }
 
@@ -70,7 +84,10 @@ impl Recipe {
     pub fn open_latest(&self) -> Result<Table> {
         match &self.name {
             Name::Source(source) => self.reach.open(source, &self.storage(None)?),
-            Name::Files(sources) => self.reach.open_files(sources.clone(), self.storage(None)?),
+            Name::Files(sources) => self.reach.open_files(sources.clone(), SchemaSource::AllFiles, self.storage(None)?),
+            Name::FilesWithSchema { sources, schema } => {
+                self.reach.open_files(sources.clone(), schema.clone(), self.storage(None)?)
+            }
             Name::InCatalog { catalog, identifier } => {
                 let catalog = icesift_catalog::Catalog::load(Some(catalog), self.issued.properties.clone())?;
                 catalog::load_table(&catalog, identifier, &self.reach)
@@ -91,7 +108,7 @@ impl Table {
             }
             Origin::Files(set) => {
                 let paths = set.files.iter().map(|(path, _)| (path.to_string(), set.listed_size(path))).collect();
-                (Packed::Files { recipe, paths }, &[][..])
+                (Packed::SurveyedFiles { recipe, paths, survey: set.survey.clone() }, &[][..])
             }
         };
         // Compact JSON has no newline of its own.
@@ -109,7 +126,12 @@ impl Table {
                 recipe.assemble(&storage, metadata_path, Bytes::copy_from_slice(parts.next().unwrap_or_default()))
             }
             Packed::Files { recipe, paths } => {
-                Self::new(Origin::Files(Arc::new(FileSet::open(paths, recipe.storage(None)?)?)), recipe)
+                let files = FileSet::of_listed(paths, &SchemaSource::FirstFile, recipe.storage(None)?)?;
+                Self::new(Origin::Files(Arc::new(files)), recipe)
+            }
+            Packed::SurveyedFiles { recipe, paths, survey } => {
+                let files = FileSet::of_surveyed(paths, survey, recipe.storage(None)?)?;
+                Self::new(Origin::Files(Arc::new(files)), recipe)
             }
         }
     }

@@ -32,6 +32,8 @@ pub(crate) struct Bound {
     /// The table's columns and the metadata columns.
     pub fields: Arc<[Field]>,
     pub filter: Expr,
+    /// What the filter asks of folders' values alone, if some plain file may not have the types that it was bound to.
+    pub folder_filter: Option<Expr>,
     /// For `explain`.
     pub filter_notes: Vec<String>,
     pub projection: Projection,

@@ -77,7 +77,8 @@ impl Table {
     /// Opens Parquet files, or Vortex files with the `vortex` feature, as a table.
     /// Each path is a file, a glob or a folder.
     ///
-    /// The columns are those of the first file, followed by those keys of `key=value` folders that it lacks.
+    /// The columns are those of all the files, matched by name, followed by the keys of `key=value` folders. Finding
+    /// them reads every file's footer, which [`OpenOptions::file_schema`] can spare.
     ///
     /// ```
     /// let table = icesift::Table::open_files(["../../examples/trips/data"])?;

@@ -1,6 +1,6 @@
 //! Opening a table, and building its scans from Python's arguments.
 
-use icesift::{OpenOptions, Param, ScanBuilder};
+use icesift::{FileSchema, OpenOptions, Param, ScanBuilder};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -35,8 +35,14 @@ impl Options {
         released(py, || self.0.open(source)).map(Table)
     }
 
-    fn open_files(&self, py: Python<'_>, paths: Vec<String>) -> PyResult<Table> {
-        Table::opened(py, || self.0.open_files(paths))
+    /// `schema` is the name of a choice, or an empty stream with the columns.
+    fn open_files(&self, py: Python<'_>, paths: Vec<String>, schema: &Bound<'_, PyAny>) -> PyResult<Table> {
+        let options = self.0.clone().file_schema(match schema.extract::<&str>() {
+            Ok("union") => FileSchema::Union,
+            Ok("first") => FileSchema::First,
+            _ => FileSchema::Given(stream::import(schema)?.schema()),
+        });
+        Table::opened(py, || options.open_files(paths))
     }
 
     fn open_metadata(

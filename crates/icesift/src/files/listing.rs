@@ -1,93 +1,81 @@
-//! From a local file, a glob or a folder to the data files that it means.
+//! From the files, globs and folders that a caller names to a list that has each file once.
 
-use std::ffi::OsStr;
+use std::collections::hash_map::Entry;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use icesift_error::{Result, bail, ensure, error};
+use foldhash::HashMap;
+use icesift_error::{Context, Result, bail};
+use icesift_storage::{Storage, canonical_url, is_url, local_path, without_secrets};
 
-const EXTENSIONS: [&str; 4] = ["parquet", "parq", "pq", "vortex"];
-/// A table of one of these formats keeps files that are no longer part of it, so its folder can't be read as it is.
-const TABLE_MARKERS: [(&str, &str); 3] = [("metadata", "Iceberg"), ("_delta_log", "Delta Lake"), (".hoodie", "Hudi")];
-pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
-const MAX_FOLDER_DEPTH: usize = 64;
+use super::found::{Found, Listed};
+use super::hive::Folders;
+use super::{local, objects, parallel};
 
-pub(super) fn are_plain(source: &str) -> bool {
-    let path = Path::new(source);
-    match fs::read_dir(path) {
-        Ok(mut entries) => !entries.any(|entry| {
-            entry.is_ok_and(|entry| {
-                entry.file_name().to_str().is_some_and(|name| name == "metadata" || name.contains(".metadata.json"))
-            })
-        }),
-        Err(_) if path.exists() => !icesift_table::is_metadata_file(source),
-        Err(_) => is_glob(source) || has_data_extension(path),
-    }
+/// Whether `source` means plain files rather than an Iceberg table.
+pub(crate) fn are_plain(storage: &Storage, source: &str) -> Result<bool> {
+    if is_url(source) { objects::are_plain(storage, source) } else { Ok(local::are_plain(source)) }
 }
 
-pub(super) fn expand(source: &str) -> Result<Vec<String>> {
-    let roots: Vec<PathBuf> = if is_glob(source) && !Path::new(source).exists() {
-        let matches = glob::glob(source).map_err(|cause| error!(InvalidArgument, "{cause}"))?;
-        let matches = matches.collect::<Result<Vec<_>, _>>().map_err(|cause| error!(Io, "{cause}"))?;
-        // A wildcard stands for nothing hidden, but the pattern may spell such a folder out.
-        let is_shown = |name: &OsStr| !is_hidden(name) || Path::new(source).iter().any(|spelled| spelled == name);
-        matches.into_iter().filter(|path| path.iter().all(is_shown)).collect()
-    } else {
-        vec![source.into()]
+/// Each source's files come in the order of their names. One that is named again keeps its first place.
+pub(super) fn list(storage: &Storage, sources: &[String]) -> Result<Found> {
+    let storage = storage.clone();
+    let identify = move |source: String| {
+        let found = expand(&storage, &source)?;
+        let paths = found.files.iter().map(|(path, _)| path).chain(&found.skipped);
+        let identities = paths.map(|path| local::check_wanted().map(|()| Identity::of(path)));
+        Ok((identities.collect::<Result<Vec<_>>>()?, found))
     };
-    let mut files = Vec::new();
-    for root in roots {
-        if root.is_dir() { walk(&root, 0, &mut files)? } else { files.push(root) }
-    }
-    // `**/*` matches both a folder and the files in it.
-    files.sort();
-    files.dedup();
-    let text = |path: PathBuf| {
-        path.into_os_string().into_string().map_err(|path| error!(Unsupported, "{path:?} is not UTF-8"))
-    };
-    files.into_iter().map(text).collect()
-}
-
-fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {
-    ensure!(depth < MAX_FOLDER_DEPTH, LimitExceeded, "folders nest more than {MAX_FOLDER_DEPTH} levels deep");
-    check_not_a_table(&folder.to_string_lossy(), |marker| folder.join(marker).is_dir())?;
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.file_name().is_some_and(is_hidden) {
-            continue;
-        } else if path.is_dir() {
-            walk(&path, depth + 1, files)?;
-        } else if is_data_file(&path) {
-            files.push(path);
+    let (mut files, mut skipped, mut places) = (Vec::<Listed>::new(), Vec::new(), HashMap::default());
+    for result in parallel::map(sources.iter().cloned(), sources.iter().any(|source| is_url(source)), identify) {
+        let (mut identities, found) = result?;
+        skipped.extend(identities.drain(found.files.len()..).zip(found.skipped));
+        for (identity, file) in identities.into_iter().zip(found.files) {
+            match places.entry(identity) {
+                Entry::Vacant(place) => {
+                    place.insert(files.len());
+                    files.push(file);
+                }
+                // Of `latest/a` and `day=3/a`, only the second gives the rows their day.
+                Entry::Occupied(place)
+                    if Folders::of(&file.0).count() > Folders::of(&files[*place.get()].0).count() =>
+                {
+                    files[*place.get()] = file;
+                }
+                Entry::Occupied(_) => {}
+            }
         }
     }
-    Ok(())
+    let is_new = |(identity, path)| places.insert(identity, usize::MAX).is_none().then_some(path);
+    Ok(Found { files, skipped: skipped.into_iter().filter_map(is_new).collect() })
 }
 
-pub(super) fn check_not_a_table(folder: &str, has_folder: impl Fn(&str) -> bool) -> Result<()> {
-    match TABLE_MARKERS.iter().find(|(marker, _)| has_folder(marker)) {
-        Some((_, format)) => {
-            bail!(InvalidArgument, "{folder} looks like a table of {format}, whose files may hold deleted rows")
-        }
-        None => Ok(()),
+fn expand(storage: &Storage, source: &str) -> Result<Found> {
+    let found = match is_url(source) {
+        true => objects::expand(storage, source)?,
+        false => local::expand(source).context(|| source.into())?,
+    };
+    if found.files.is_empty() {
+        let others = found.skipped.first().map(|path| format!(", only others such as {path}")).unwrap_or_default();
+        bail!(NotFound, "{}: there are no Parquet or Vortex files there{others}", without_secrets(source));
     }
+    Ok(found)
 }
 
-/// Hive's files have no extension.
-pub(super) fn is_data_file(path: &Path) -> bool {
-    path.extension().is_none() || has_data_extension(path)
+/// Equal for two paths that give the same rows.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    file: PathBuf,
+    /// Tools that store equal files once link to them from each partition, and those links give different rows.
+    folders_of_link: Folders,
 }
 
-/// Writers keep their markers and unfinished files under such names.
-pub(super) fn is_hidden(name: &OsStr) -> bool {
-    let name = name.to_string_lossy();
-    name.starts_with('.') || (name.starts_with('_') && !name.contains('='))
-}
-
-pub(super) fn is_glob(source: &str) -> bool {
-    source.contains(WILDCARDS)
-}
-
-pub(super) fn has_data_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+impl Identity {
+    fn of(path: &str) -> Self {
+        let file =
+            if is_url(path) { canonical_url(path).map(PathBuf::from) } else { fs::canonicalize(local_path(path)).ok() };
+        // What is wrong with a path is reported when it is read.
+        let file = file.unwrap_or_else(|| path.into());
+        Self { folders_of_link: Folders::of(path).without(&Folders::of(&file.to_string_lossy())), file }
+    }
 }

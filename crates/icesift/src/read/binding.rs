@@ -59,9 +59,17 @@ impl Binding for FileBinding<'_> {
     }
 
     fn fill(&self, field: &Field) -> Scalar {
-        match field.id {
-            FILE_ID => self.path.into(),
-            id => self.partition.identity_value(id).unwrap_or(&field.default).clone(),
+        match &self.run.scan.origin {
+            _ if field.id == FILE_ID => self.path.into(),
+            Origin::Files(files) => files.fill(self.path, field),
+            Origin::Iceberg(_) => self.partition.identity_value(field.id).unwrap_or(&field.default).clone(),
+        }
+    }
+
+    fn widened_by(&self, field: &Field) -> Option<Arc<str>> {
+        match &self.run.scan.origin {
+            Origin::Files(files) => files.widened_by(field),
+            Origin::Iceberg(_) => None,
         }
     }
 }
