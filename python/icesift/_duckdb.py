@@ -1,8 +1,10 @@
 """A table as a DuckDB view.
 
-DuckDB asks a pyarrow dataset for some columns under a filter, once for each mention in a query, and trusts the answer.
+DuckDB 1.5 asks a pyarrow dataset for some columns under a filter, once for each mention in a query, and trusts the
+answer. DuckDB 2 has an interface of its own, which `_duckdb_source` serves.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,18 +13,27 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from ._duckdb_filter import Untranslatable, to_filter
+from ._error import Error
 from ._scan import Scan
-from ._sql import TRUE, Params, quoted
+from ._sql import quoted
 from ._stream import to_reader
+
+VERSION = tuple(map(int, re.findall(r"\d+", duckdb.__version__)[:3]))
 
 
 def register(
     scan: Callable[..., Scan], name: str, connection: duckdb.DuckDBPyConnection | None
 ) -> duckdb.DuckDBPyConnection:
+    # For `ORDER BY x NULLS FIRST LIMIT 10`, these push down `x IS NULL`, which looks just like the user's own filter.
+    if VERSION < (1, 5, 3):
+        raise Error(f"this needs DuckDB 1.5.3 or later, since {duckdb.__version__} would lose rows", "unsupported")
     connection = duckdb.connect() if connection is None else connection
+    if VERSION >= (2,):
+        from ._duckdb_source import Source
+
+        return connection.register(name, Source(scan))
     relation = connection.from_arrow(_Dataset(scan))
-    connection.register(name, relation.project(", ".join(map(_select, relation.columns, relation.types))))
-    return connection
+    return connection.register(name, relation.project(", ".join(map(_select, relation.columns, relation.types))))
 
 
 def _select(name: str, kind: object) -> str:
@@ -45,20 +56,20 @@ class _Dataset(ds.Dataset):  # type: ignore[misc]
     def schema(self) -> pa.Schema:
         return self._schema
 
-    def scanner(self, columns: list[str] | None = None, filter: ds.Expression | None = None) -> "_Scanner":
+    def scanner(self, columns: list[str] | None = None, filter: ds.Expression | None = None) -> "_Scanner | ds.Scanner":
         names = columns or self._schema.names
         try:
-            (row_filter, params), rest = to_filter(filter, self._stored), None
+            row_filter, params = to_filter(filter, self._stored)
         except Untranslatable:
-            row_filter, params, rest = TRUE, Params(), filter
-        scan = self._scan(row_filter=row_filter, params=params, selected_fields=names if rest is None else ["*"])
-        return _Scanner(scan, rest, pa.schema(map(self._schema.field, names)))
+            # pyarrow applies the filter, as it would to any dataset, to the values as DuckDB sees them.
+            rows = _Scanner(self._scan(), self._schema).to_reader()
+            return ds.Scanner.from_batches(rows, columns=names, filter=filter)
+        scan = self._scan(row_filter=row_filter, params=params, selected_fields=names)
+        return _Scanner(scan, pa.schema(map(self._schema.field, names)))
 
 
 class _Scanner(NamedTuple):
     scan: Scan
-    # A filter for pyarrow to apply, as it would to any dataset.
-    rest: ds.Expression | None
     schema: pa.Schema
 
     def to_reader(self) -> pa.RecordBatchReader:
@@ -66,13 +77,12 @@ class _Scanner(NamedTuple):
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         for batch in self.scan._native.batches():
-            for rows in [batch] if self.rest is None else pa.table(batch).filter(self.rest).to_batches():
-                columns = [_convert(rows[field.name], field.type) for field in self.schema]
-                yield pa.RecordBatch.from_arrays(columns, schema=self.schema)
+            columns = [_convert(batch[field.name], field.type) for field in self.schema]
+            yield pa.RecordBatch.from_arrays(columns, schema=self.schema)
 
 
 def _as_duckdb_reads(field: pa.Field) -> pa.Field:
-    """DuckDB's zoned timestamps are in microseconds. For another unit, it would round the constants of a filter."""
+    """DuckDB 1.5's zoned timestamps are in microseconds. For another unit, it would round the constants of a filter."""
     if pa.types.is_struct(field.type):
         return field.with_type(pa.struct(map(_as_duckdb_reads, field.type)))
     if pa.types.is_timestamp(field.type) and field.type.tz:

@@ -1,4 +1,4 @@
-"""From the pyarrow expression that DuckDB pushes down to a filter, with the meaning that it had in DuckDB."""
+"""From the pyarrow expression that DuckDB 1.5 pushes down to a filter, with the meaning that it had in DuckDB."""
 
 from typing import Any
 

@@ -7,13 +7,11 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from ._sql import FALSE, TRUE, Column, Params, all_of, any_of, negated
+from ._sql import FALSE, MAX_DEPTH, TRUE, Column, Params, all_of, any_of, negated
 
 _OPERATORS = {"Eq": "=", "NotEq": "!=", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ENDS = {"Both": (">=", "<="), "Left": (">=", "<"), "Right": (">", "<="), "None": (">", "<")}
-# Well within a filter's limit on nesting.
-_MAX_DEPTH = 100
 
 # A part of a predicate, in the JSON that Polars writes of it.
 Node = Any
@@ -40,7 +38,7 @@ class _Translator:
     def where(self, node: Node, truth: bool, depth: int) -> str:
         """A filter that keeps every row for which the node is `truth`."""
         match node:
-            case _ if depth > _MAX_DEPTH:
+            case _ if depth > MAX_DEPTH:
                 return TRUE
             case {"BinaryExpr": {"op": "And" | "Or" | "LogicalAnd" | "LogicalOr" as op}}:
                 join = all_of if op.endswith("And") == truth else any_of

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 TRUE, FALSE = "true", "false"
+# How deep an adapter follows a predicate. This is well within a filter's limit on nesting.
+MAX_DEPTH = 100
 
 
 class _Either(str):

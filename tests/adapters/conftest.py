@@ -1,7 +1,17 @@
+from functools import partial
+
+import duckdb
 import icesift
 import pytest
 
 from . import awkward
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _duckdb_downloads_nothing():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(duckdb, "connect", partial(duckdb.connect, config={"autoinstall_known_extensions": False}))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """`Table.to_duckdb` against a table of DuckDB's own with the same rows."""
 
 import random
+from datetime import date, datetime, time, timezone
+from decimal import Decimal
 from uuid import UUID
 
 import duckdb
@@ -9,11 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from icesift._duckdb import _Dataset
+from icesift._duckdb import VERSION, _Dataset
 from reading.builder import Table, columns, field, struct_of
 
 from .awkward import COLUMNS, FILES, combine
 
+ONLY_1 = pytest.mark.skipif(VERSION >= (2,), reason="DuckDB 2 does not push this down")
+ONLY_2 = pytest.mark.skipif(VERSION < (2,), reason="DuckDB 1.5 does not push this down")
 ENDS_OF_TIME = ["'infinity'", "'-infinity'"]
 # Constants of other types than the column's, or between its values.
 STRANGERS = {
@@ -25,8 +29,11 @@ STRANGERS = {
     "day": ["TIMESTAMP '1969-12-31 12:00'", "'20000-01-01'", *ENDS_OF_TIME],
     "naive": ["DATE '1970-01-01'", "TIMESTAMPTZ '1970-01-01 00:00:00+00'", *ENDS_OF_TIME],
     "zoned": ["DATE '1970-01-01'", "'1970-01-01 09:00'", *ENDS_OF_TIME],
-    "zoned_ns": ["'9999-01-01'", *ENDS_OF_TIME],
+    "zoned_ns": [*ENDS_OF_TIME],
 }
+# DuckDB 2 refuses a constant that its nanoseconds can't hold.
+if VERSION < (2,):
+    STRANGERS["zoned_ns"].append("'9999-01-01'")
 
 
 def connect(table, **keywords):
@@ -86,10 +93,11 @@ def test_random_filters_keep_duckdbs_own_rows(awkward_table, scans, seed):
     chance, connection, pruning = random.Random(seed), connect(awkward_table), 0
     for _ in range(100):
         where = combine(chance, random_leaf, "({} AND {})".format, "({} OR {})".format, "NOT ({})".format, 1)
-        # DuckDB drops any test for being at most NaN before it reaches a pyarrow dataset, and so lets nulls through.
-        guard = "".join(f" AND {name} IS NOT NULL" for name in ("single", "ratio", "point.x") if "'nan'" in where)
+        if VERSION < (2,) and "'nan'" in where:
+            # DuckDB 1.5 drops a test for being at most NaN before it reaches a dataset, and so lets nulls through.
+            where += " AND single IS NOT NULL AND ratio IS NOT NULL AND point.x IS NOT NULL"
         scans.clear()
-        check(connection, f"SELECT id FROM @ WHERE {where}{guard}")
+        check(connection, f"SELECT id FROM @ WHERE {where}")
         pruning += any(len(scan.plan_files()) < FILES for scan in scans)
     assert pruning > 25
 
@@ -108,14 +116,22 @@ def test_a_join_filters_the_other_side_and_loses_nothing(connection, name):
     [
         "ratio > 0.1",
         "single = 0.1::FLOAT",
-        "ratio = 'nan'",
-        "ratio IN (0, 'nan', 2.5)",
+        "ratio != 0.1",
+        "ratio IN (0, 2.5)",
+        "small IN (-1, 7, 100)",
+        "text IN ('a', 'é', 'it''s')",
+        "zoned IN ('1970-01-01 00:00:00+00', '2000-01-01')",
         "day > '1970-01-01'",
         "zoned > '2000-01-01'",
-        "zoned_ns = '1970-01-01 00:00:00+00'",
-        "text LIKE 'a%'",
         "point.label = 'a'",
         " OR ".join(f"id = {2 * id}" for id in range(300)),
+        pytest.param("ratio = 'nan'", marks=ONLY_1),
+        pytest.param("ratio IN (0, 'nan', 2.5)", marks=ONLY_1),
+        pytest.param("zoned_ns = '1970-01-01 00:00:00+00'", marks=ONLY_1),
+        pytest.param("text LIKE 'a%'", marks=ONLY_1),
+        pytest.param("price = 1.01", marks=ONLY_2),
+        pytest.param("small NOT IN (-1, 7, 100)", marks=ONLY_2),
+        pytest.param("small = 7 OR point IS NULL", marks=ONLY_2),
     ],
     ids=lambda where: where[:40],
 )
@@ -128,9 +144,20 @@ def test_filter_and_projection_show_in_the_counters(orders, scans):
     connection = icesift.open(orders.location()).to_duckdb("orders")
     assert connection.sql("SELECT sum(id) FROM orders WHERE day = '2024-01-03' AND id % 2 = 0").fetchall() == [(120,)]
     report = scans[-1].explain(analyze=True).to_dict()
-    assert (sorted(report["columns"]), report["funnel"]["files"]) == (["day", "id"], {"kept": 1, "total": 4})
+    assert report["funnel"]["files"] == {"kept": 1, "total": 4}
+    # DuckDB 1.5 also asks for the columns that only the filter needs.
+    assert sorted(report["columns"]) == (["day", "id"] if VERSION < (2,) else ["id"])
 
 
+@pytest.mark.parametrize("depth", [40, 150])
+def test_a_filter_may_nest_deeper_than_a_scans(connection, depth):
+    where = "id = 0"
+    for level in range(depth):
+        where = f"id = {100 + level} OR (id != {200 + level} AND ({where}))"
+    assert (0,) in check(connection, f"SELECT id FROM @ WHERE {where}")
+
+
+@ONLY_1
 def test_a_join_prunes_files(orders, scans):
     connection = icesift.open(orders.location()).to_duckdb("orders")
     query = "SELECT count(*) FROM orders a JOIN orders b USING (day) WHERE b.id = 25"
@@ -152,6 +179,14 @@ def test_every_type_arrives(every_type, views):
     connection = connect(icesift.open(every_type), options={"string_views": views})
     assert len(check(connection, "SELECT COLUMNS(*)::VARCHAR FROM @")) == 3
     assert check(connection, "SELECT id FROM @ WHERE text > 'a' AND code < 'a'") == [(1,)]
+    assert check(connection, "SELECT id FROM @ WHERE names IS NULL AND keys IS NULL AND key IS NULL") == [(3,)]
+
+
+@ONLY_2
+def test_string_views_do_not_stop_a_filter(every_type, scans):
+    connection = connect(icesift.open(every_type), options={"string_views": True})
+    assert check(connection, "SELECT id FROM @ WHERE text IN ('', 'x')") == [(2,)]
+    assert scans[-1].count() == 1
 
 
 def test_plain_files_have_other_types_and_names(tmp_path):
@@ -163,18 +198,62 @@ def test_plain_files_have_other_types_and_names(tmp_path):
     assert check(connection, "SELECT a.id FROM @ a JOIN @ b USING (clock) WHERE b.id = 2") == [(2,)]
 
 
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        (pa.int8(), [-128, 0, 127]),
+        pytest.param(
+            pa.uint64(),
+            [0, 2**63, 2**64 - 1],
+            marks=pytest.mark.skipif(VERSION < (2,), reason="DuckDB 1.5 fails on a list of such numbers"),
+        ),
+        (pa.decimal128(38, 20), [Decimal("-1e17"), Decimal("1e-20"), Decimal("1.5")]),
+        (pa.date64(), [date(1969, 12, 31), date(1970, 1, 1), date(2024, 2, 29)]),
+        (pa.time32("ms"), [time(), time(0, 0, 0, 1000), time(23, 59, 59)]),
+        (pa.timestamp("ms"), [-1, 0, 1]),
+        (pa.timestamp("ms", "Asia/Tokyo"), [-1, 0, 1]),
+        (pa.timestamp("ns", "UTC"), [-1500, 1, 1500]),
+        (pa.binary(2), [b"aa", b"ab", b"b "]),
+        (pa.dictionary(pa.int32(), pa.string()), ["", "a", "é"]),
+        (pa.list_(pa.int32()), [[], [1], [1, 2]]),
+    ],
+    ids=lambda value: str(value) if isinstance(value, pa.DataType) else "",
+)
+def test_each_test_of_a_plain_files_type(tmp_path, kind, values):
+    pq.write_table(pa.table({"id": range(4), "x": pa.array([*values, None], kind)}), tmp_path / "a")
+    connection = connect(icesift.open_files(tmp_path / "a"))
+    low, middle, high = (f"'{text}'" for (text,) in connection.sql("SELECT x::TEXT FROM copied LIMIT 3").fetchall())
+    comparisons = [f"{operator} {middle}" for operator in ("=", "!=", "<", "<=", ">", ">=")]
+    for test in *comparisons, f"IN ({low}, {high})", f"NOT IN ({low}, {high})", "IS NULL", "IS NOT NULL":
+        assert check(connection, f"SELECT id FROM @ WHERE x {test}")
+
+
 def test_a_null_struct_may_have_required_fields(tmp_path):
     members = field(3, "size", "long", required=True), field(4, "made", "timestamptz_ns", required=True)
     built = Table(tmp_path, columns(id="long", box=struct_of(*members)), version=3)
-    built.commit(built.data(id=[1, 2], box=[None, {"size": 5, "made": 1500}]))
+    built.commit(built.data(id=[1, 2], box=[None, {"size": 5, "made": 1100}]))
     connection = connect(built.open())
     assert len(check(connection, "SELECT id, box::VARCHAR FROM @ WHERE box IS NULL OR box.size = 5")) == 2
-    assert check(connection, "SELECT id FROM @ WHERE box.made = '1970-01-01 00:00:00.000001+00'") == [(2,)]
+    assert check(connection, "SELECT id FROM @ WHERE box.made = '1970-01-01 00:00:00.0000011+00'") == [(2,)]
 
 
 def test_a_filter_that_duckdb_is_not_known_to_write_is_still_applied(orders):
     scanner = _Dataset(icesift.open(orders.location()).scan).scanner(["day"], pc.field("id") * 2 == 50)
     assert scanner.to_reader().read_all().shape == (1, 1)
+
+
+def test_such_a_filter_meets_the_values_that_duckdb_sees(tmp_path):
+    pq.write_table(pa.table({"at": pa.array([999, 1000, 1999, 2000], pa.timestamp("ns", "UTC"))}), tmp_path / "a")
+    unusual = ~(pc.field("at") != datetime(1970, 1, 1, 0, 0, 0, 1, timezone.utc))
+    assert (
+        _Dataset(icesift.open_files(tmp_path / "a").scan).scanner(["at"], unusual).to_reader().read_all().num_rows == 2
+    )
+
+
+def test_a_duckdb_that_would_lose_rows_is_refused(awkward_table, monkeypatch):
+    monkeypatch.setattr("icesift._duckdb.VERSION", (1, 5, 2))
+    with pytest.raises(icesift.Error, match=r"DuckDB 1\.5\.3 or later"):
+        awkward_table.to_duckdb("sifted")
 
 
 def test_a_missing_file_fails_the_query(damaged):

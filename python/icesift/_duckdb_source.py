@@ -1,0 +1,95 @@
+"""A table as a source for DuckDB 2, which offers each term of a filter and trusts the source with those it accepts.
+
+DuckDB 2 also reads pyarrow datasets, but it keeps back from them whatever pyarrow would get wrong: `x > 1` on a float,
+and every filter on a table with string views.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta, timezone
+
+import pyarrow as pa
+from duckdb._sources import ArrowScanSource
+from duckdb._sources.nodes import Binary, Col, In, Lit, Node, Postfix, Unary, Untranslatable, exact_value
+
+from ._error import Error
+from ._scan import Scan
+from ._sql import MAX_DEPTH, Column, Params, all_of, any_of, negated
+from ._stream import to_reader
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+
+
+class Source(ArrowScanSource):  # type: ignore[misc]
+    schema_is_stable = True
+
+    def __init__(self, scan: Callable[..., Scan]) -> None:
+        super().__init__(scan)
+        self._scan = scan
+        self._schema = scan().schema
+
+    def __arrow_c_schema__(self) -> object:
+        return self._schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """DuckDB registers only what looks like Arrow data."""
+        return self._scan().__arrow_c_stream__()
+
+    def accepts(self, predicate: Node) -> bool:
+        try:
+            self._bind(self._schema.names, [predicate])
+        except (Untranslatable, Error):
+            return False
+        return True
+
+    def stream(self, columns: Sequence[int] | None, filters: Sequence[Node]) -> tuple[object, bool]:
+        """The rows, and that they have just these columns."""
+        schema = self._schema if columns is None else pa.schema(map(self._schema.field, columns))
+        batches = (batch.select(schema.names) for batch in self._bind(schema.names, filters)._native.batches())
+        return to_reader(schema, batches, is_shared=True).__arrow_c_stream__(), True
+
+    def _bind(self, names: list[str], filters: Sequence[Node]) -> Scan:
+        translator = _Translator(self._schema)
+        row_filter = all_of([translator.where(node, 0) for node in filters])
+        return self._scan(row_filter=row_filter, params=translator.params, selected_fields=names)
+
+
+class _Translator:
+    def __init__(self, schema: pa.Schema) -> None:
+        self.schema = schema
+        self.params = Params()
+
+    def where(self, node: Node, depth: int) -> str:
+        """A filter that is true, false or unknown just where the node is."""
+        match node:
+            case _ if depth > MAX_DEPTH:
+                pass
+            case Binary("AND" | "OR" as operator):
+                join = all_of if operator == "AND" else any_of
+                return join([self.where(term, depth + 1) for term in _chain(node)])
+            case Unary("NOT", operand):
+                return negated(self.where(operand, depth + 1))
+            case Binary("=" | "!=" | "<" | "<=" | ">" | ">=" as operator, Col(path), Lit() as constant):
+                return self.params.compare_nan_last(Column.find(self.schema, path), operator, _value(constant))
+            case In(Col(path), constants):
+                return f"{Column.find(self.schema, path)} IN {self.params.add([*map(_value, constants)])}"
+            case Postfix("IS NULL" | "IS NOT NULL" as test, Col(path)):
+                return f"{Column.find(self.schema, path)} {test}"
+        raise Untranslatable
+
+
+def _chain(node: Binary) -> list[Node]:
+    """The terms of `a OR b OR c`, which DuckDB nests to the left."""
+    operator, terms = node.op, []
+    while isinstance(node, Binary) and node.op == operator:
+        terms.append(node.right)
+        node = node.left
+    return [node, *reversed(terms)]
+
+
+def _value(constant: Lit) -> object:
+    """It is never null or NaN."""
+    if not exact_value(constant):
+        raise Untranslatable
+    if constant.type == "TIMESTAMP WITH TIME ZONE":
+        return _EPOCH + timedelta(microseconds=constant.value)
+    return constant.value
