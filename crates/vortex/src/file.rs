@@ -42,7 +42,13 @@ impl VortexFile {
             default: Scalar::Null,
         };
         let origin = Origin::Stored(footer.root.clone(), 0);
-        let root = Arc::new(FileColumn { field, name: "*".into(), origin, children: columns.members.clone() });
+        let root = Arc::new(FileColumn {
+            field,
+            name: "*".into(),
+            origin,
+            widened_by: None,
+            children: columns.members.clone(),
+        });
         Self { footer, root, columns, parts, zones: Mutex::default(), counts, counted: Mutex::default() }
     }
 
