@@ -8,17 +8,18 @@ from functools import partial
 from random import Random
 from types import SimpleNamespace
 
-import arrays
-import histories
 import icesift
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from filters import Filters, for_icesift
-from jvm import start_spark
-from oracle import Oracle
-from schemas import columns
-from widenings import is_excused
+from generators import arrays
+from generators.filters import Filters, for_icesift
+from generators.schemas import columns
+
+from . import histories
+from .jvm import start_spark
+from .oracle import Oracle
+from .widenings import is_excused
 
 SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "0 1").split()]
 FILTERS = int(os.environ.get("FILTERS", "60"))

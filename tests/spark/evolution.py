@@ -1,7 +1,7 @@
 """Changes of schema. A field is named as Iceberg's library names it, so `legs.element.miles` is inside a list."""
 
-from schemas import LIBRARY_TYPES, SPARK_TYPES, columns
-from values import random_value, to_text
+from generators.schemas import LIBRARY_TYPES, SPARK_TYPES, columns
+from generators.values import random_value, to_text
 
 PROMOTIONS = {
     "key_int": "long",

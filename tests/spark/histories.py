@@ -3,10 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from random import Random
 
-import evolution
-from schemas import LIBRARY_TYPES, SPARK_TYPES, columns, first_schema
-from specs import deal_specs
-from writer import Writer
+from generators.schemas import LIBRARY_TYPES, SPARK_TYPES, columns, first_schema
+from generators.specs import deal_specs
+
+from . import evolution
+from .writer import Writer
 
 STATES = ["early", "tag", "branch", "as_of", "current"]
 

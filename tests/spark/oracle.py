@@ -4,10 +4,10 @@ import json
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-import arrays
 import pyarrow as pa
-from filters import for_spark
-from values import from_text
+from generators import arrays
+from generators.filters import for_spark
+from generators.values import from_text
 
 METADATA = {"_file": "string", "_pos": "long"}
 LINEAGE = {"_row_id": "long", "_last_updated_sequence_number": "long"}

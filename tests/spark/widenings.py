@@ -3,7 +3,7 @@
 Each rule says whether one term is excused for one file. Java must then plan the file without the excused terms.
 """
 
-from schemas import kind
+from generators.schemas import kind
 
 
 def is_excused(term, file):

@@ -3,12 +3,12 @@
 import json
 from itertools import count, cycle
 
-import arrays
 import pyarrow.parquet as pq
-from literals import spark_literal
-from rows import Rows
-from schemas import columns, kind
-from values import random_value, to_text
+from generators import arrays
+from generators.literals import spark_literal
+from generators.rows import Rows
+from generators.schemas import columns, kind
+from generators.values import random_value, to_text
 
 # Files of a few hundred rows still get several row groups, pages and dictionary overflows.
 SMALL_PARTS = {
@@ -75,7 +75,7 @@ class Writer:
             self.java.Writes.append(self.table, branch, json.dumps(to_text(rows)))
             return
         source = f"{self.location}-rows-{next(self.numbers)}.parquet"
-        pq.write_table(arrays.for_spark(rows, schema), source)
+        pq.write_table(arrays.from_rows(rows, schema), source)
         conversions = {"variant": "parse_json({})", "unknown": "NULL"}
         values = [conversions.get(kind(field["type"]), "{}").format(field["name"]) for field in schema["fields"]]
         target = self.name if branch == "main" else f"{self.name}.branch_{branch}"

@@ -1,6 +1,6 @@
 """Partition specs that between them apply every transform to every type that takes it."""
 
-from schemas import kind
+from .schemas import kind
 
 
 def transforms(rng, type_):

@@ -3,7 +3,8 @@
 from uuid import UUID
 
 import pyarrow as pa
-from schemas import kind, parameters
+
+from .schemas import kind, parameters
 
 PLAIN = {
     "unknown": pa.null(),
@@ -21,22 +22,22 @@ PLAIN = {
     "string": pa.string(),
     "binary": pa.binary(),
 }
-# What Spark is given for the types that Arrow or Spark lacks.
+# What a writer is given for the types that Arrow or some writers lack.
 STAND_INS = {"uuid": pa.string(), "variant": pa.string(), "fixed": pa.binary()}
 
 
-def for_spark(rows, schema):
-    return pa.Table.from_struct_array(pa.array(with_uuids_as_text(rows), spark_type(schema)))
+def from_rows(rows, schema):
+    return pa.Table.from_struct_array(pa.array(with_uuids_as_text(rows), arrow_type(schema)))
 
 
-def spark_type(type_):
+def arrow_type(type_):
     match kind(type_):
         case "struct":
-            return pa.struct({field["name"]: spark_type(field["type"]) for field in type_["fields"]})
+            return pa.struct({field["name"]: arrow_type(field["type"]) for field in type_["fields"]})
         case "list":
-            return pa.list_(spark_type(type_["element"]))
+            return pa.list_(arrow_type(type_["element"]))
         case "map":
-            return pa.map_(spark_type(type_["key"]), spark_type(type_["value"]))
+            return pa.map_(arrow_type(type_["key"]), arrow_type(type_["value"]))
         case "decimal":
             return pa.decimal128(*parameters(type_))
     return (PLAIN | STAND_INS)[kind(type_)]
@@ -52,7 +53,8 @@ def with_uuids_as_text(value):
 
 
 def to_rows(table, schema):
-    return to_values(table.to_struct_array().combine_chunks(), schema)
+    # pyarrow can't make an empty array of a struct that holds an extension type.
+    return to_values(table.to_struct_array().combine_chunks(), schema) if len(table) else []
 
 
 def to_values(array, type_):
@@ -74,7 +76,7 @@ def to_values(array, type_):
         case "uuid" | "fixed":
             values = array.to_pylist()
         case _:
-            assert array.type == spark_type(type_)
+            assert array.type == arrow_type(type_)
             is_time = pa.types.is_temporal(array.type)
             values = (array.view(f"int{array.type.bit_width}") if is_time else array).to_pylist()
     return [value if valid else None for value, valid in zip(values, array.is_valid().to_pylist(), strict=True)]

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from literals import icesift_literal, spark_literal
-from schemas import Column, kind
-from values import nearby, random_value, to_text
+from .literals import icesift_literal, spark_literal
+from .schemas import Column, kind
+from .values import nearby, random_value, to_text
 
 SQL = {"EQ": "=", "NOT_EQ": "!=", "LT": "<", "GT_EQ": ">=", "GT": ">", "LT_EQ": "<="}
 PAIRS = [("EQ", "NOT_EQ"), ("LT", "GT_EQ"), ("GT", "LT_EQ"), ("IN", "NOT_IN"), ("IS_NULL", "NOT_NULL")]

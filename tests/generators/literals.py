@@ -3,8 +3,8 @@
 import math
 from datetime import datetime, timedelta
 
-from schemas import kind
-from values import UNITS_PER_DAY, to_text
+from .schemas import kind
+from .values import UNITS_PER_DAY, to_text
 
 
 def icesift_literal(type_, value):

@@ -5,7 +5,7 @@ import struct
 from decimal import Context, Decimal
 from uuid import UUID
 
-from schemas import kind, parameters
+from .schemas import kind, parameters
 
 EXACT = Context(prec=50)
 MICROS_PER_DAY = 86_400 * 10**6

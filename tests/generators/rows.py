@@ -4,8 +4,8 @@ import json
 from collections import defaultdict
 from itertools import count
 
-from schemas import kind
-from values import nearby, random_value
+from .schemas import kind
+from .values import nearby, random_value
 
 # A run's `key_` columns change together, so it falls into at most this many partitions under any spec.
 PARTITIONS_PER_RUN = 2
@@ -21,7 +21,8 @@ class Rows:
     def run(self, schema, length):
         self.length = length
         row = self.struct(schema)
-        return [row(position) | {"id": self.noted(1, next(self.ids))} for position in range(length)]
+        [id_field] = [field["id"] for field in schema["fields"] if field["name"] == "id"]
+        return [row(position) | {"id": self.noted(id_field, next(self.ids))} for position in range(length)]
 
     def noted(self, field_id, value):
         if value is not None:
@@ -40,8 +41,11 @@ class Rows:
             choices = [None, base, base, nearby(type_, base, -1), nearby(type_, base, 1), random_value(rng, type_)]
             keys = [self.noted(field["id"], key) for key in rng.sample(choices, PARTITIONS_PER_RUN)]
             return lambda position: keys[position * PARTITIONS_PER_RUN // self.length]
-        value = self.of_type(type_) if field["required"] else self.with_nulls(self.of_type(type_))
+        value = self.member(type_, field["required"])
         return lambda position: self.noted(field["id"], value(position))
+
+    def member(self, type_, required):
+        return self.of_type(type_) if required else self.with_nulls(self.of_type(type_))
 
     def with_nulls(self, value):
         share = self.rng.choice([0, 0, 0, 0.05, 0.5, 1])
@@ -56,10 +60,10 @@ class Rows:
             case "struct":
                 return self.struct(type_)
             case "list":
-                element = self.with_nulls(self.of_type(type_["element"]))
+                element = self.member(type_["element"], type_["element-required"])
                 return lambda position: [element(position) for _ in range(rng.randrange(4))]
             case "map":
-                key, value = self.of_type(type_["key"]), self.with_nulls(self.of_type(type_["value"]))
+                key, value = self.of_type(type_["key"]), self.member(type_["value"], type_["value-required"])
                 return lambda position: [*{key(position): value(position) for _ in range(rng.randrange(4))}.items()]
             case "variant":
                 return lambda position: json.dumps(rng.choice([position, "text", None, [1.5, True], {"a": {"b": 1}}]))

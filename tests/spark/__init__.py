@@ -1,0 +1,1 @@
+"""The comparison with Spark and Iceberg's Java library."""
