@@ -159,28 +159,34 @@ class Postgres(Server):
 
 
 class RestCatalog(Server):
-    """Iceberg's REST servlet over Java's JDBC catalog, with its tables in a new bucket of `s3`.
+    """Iceberg's REST servlet over Java's JDBC catalog, with its tables in a new bucket of `s3`, or else in `folder`.
 
     The catalog's rows are in the SQLite file `database`, unless `properties` name another JDBC uri.
     """
 
     name = "java"
 
-    def __init__(self, folder, s3, properties=()):
+    def __init__(self, folder, s3=None, properties=()):
         super().__init__(folder)
         self.endpoint = f"http://127.0.0.1:{self.port}"
         self.database = self.folder / "catalog.db"
-        self.bucket = f"rest-{self.port}"
-        self.options = {"uri": self.endpoint, **s3.options}
-        s3.create_bucket(self.bucket)
+        self.options = {"uri": self.endpoint}
+        storage = {"warehouse": self.folder, "io-impl": "org.apache.iceberg.TestTables$LocalFileIO"}
+        if s3:
+            self.bucket = f"rest-{self.port}"
+            self.options |= s3.options
+            s3.create_bucket(self.bucket)
+            storage = {
+                "warehouse": f"s3://{self.bucket}",
+                "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
+                "client.region": s3.options["s3.region"],
+                "s3.path-style-access": "true",
+                **s3.options,
+            }
         self._properties = {
             "uri": f"jdbc:sqlite:{self.database}",
             "jdbc.schema-version": "V1",
-            "warehouse": f"s3://{self.bucket}",
-            "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
-            "client.region": s3.options["s3.region"],
-            "s3.path-style-access": "true",
-            **s3.options,
+            **storage,
             **dict(properties),
         }
 
