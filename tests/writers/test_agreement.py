@@ -1,0 +1,57 @@
+"""icesift reads the rows that the writers were given. FILTERS scales how many filters each test tries."""
+
+import os
+import shutil
+from pathlib import Path
+from random import Random
+
+import icesift
+import pytest
+from generators.filters import Filters, for_icesift
+from generators.schemas import columns
+
+from .comparison import check
+from .model import IsNan
+from .stripping import Stripper
+
+FILTERS = int(os.environ.get("FILTERS", "12"))
+
+
+@pytest.fixture
+def rng(request):
+    return Random(request.node.name)
+
+
+def filters_for(rng, written, model):
+    return Filters(rng, columns(model.schema), written.values, with_opaque_terms=False)
+
+
+def test_filters_keep_the_rows_that_were_written(written, rng):
+    table, model = icesift.open(written.location), written.current
+    random = filters_for(rng, written, model)
+    # Each column that may have been a partition's source gets a test of its own.
+    filters = [random.term(column) for column in random.columns if "key_" in column.name] + random.many(FILTERS)
+    filters += [IsNan(column) for column in random.columns if column.type in ("float", "double")]
+    check(table, model, filters, rng)
+
+    assert sum(0 < len(model.matching(each)) < len(model.rows) for each in filters) > len(filters) / 4, "few select"
+    files = len(table.scan().plan_files())
+    assert any(len(table.scan(for_icesift(each)).plan_files()) < files for each in filters), "no filter prunes"
+
+
+def test_old_snapshots_have_the_rows_of_their_time(written, rng):
+    table = icesift.open(written.location)
+    for snapshot_id, model in rng.sample(list(written.snapshots.items()), 2):
+        check(table, model, filters_for(rng, written, model).many(FILTERS // 4), rng, snapshot_id)
+
+
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_rows_are_the_same_without_statistics(written, share, rng, tmp_path):
+    copy = shutil.copytree(written.location, tmp_path / Path(written.location).name)
+    Stripper(copy, lambda: rng.random() < share).strip()
+    table, model = icesift.open(copy), written.current
+    check(table, model, filters_for(rng, written, model).many(FILTERS // 3), rng)
+
+    if share == 1:
+        # No id is negative, which only statistics could have told.
+        assert len(table.scan("id < 0").plan_files()) == len(table.scan().plan_files())
