@@ -68,7 +68,7 @@ fn read_group(group: &dyn Fn() -> Box<dyn Part>, fields: &[Field]) -> Result<()>
     let some_rows = accepted(layout()?.read(&sparse));
 
     let (whole, all) = (layout()?, Selection::all(window));
-    if whole.windows(&all, WINDOW_BYTES)?.len() != 1 {
+    if whole.windows(&all, WINDOW_BYTES).next().transpose()?.as_ref() != Some(&all) {
         return Ok(());
     }
     let rows = whole.read(&all)?;

@@ -55,6 +55,19 @@ impl Selection {
         self.mask.set_indices().map(|index| self.start + index)
     }
 
+    /// The first selected row from `row` on, which is in the window or at its end.
+    pub fn first_from(&self, row: usize) -> Option<usize> {
+        let rest = self.mask.slice(row - self.start, self.window().end - row);
+        rest.set_indices().next().map(|index| row + index)
+    }
+
+    /// From the first selected row to the last.
+    pub fn extent(&self) -> Range<usize> {
+        let mut runs = self.runs();
+        let first = runs.next().unwrap_or_default();
+        first.start..runs.last().map_or(first.end, |last| last.end)
+    }
+
     /// The stretches of consecutive selected rows.
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
         self.mask.set_slices().map(|(from, until)| self.start + from..self.start + until)

@@ -12,7 +12,7 @@ use icesift_error::Result;
 use icesift_expr::{Facts, Op, Selection, residual};
 
 use crate::expression::{Expression, Role};
-use crate::plan::Node;
+use crate::plan::{Node, Scale};
 use crate::{Lazy, Plan};
 
 /// How many chunks keep their dictionaries. A column may have thousands, and a window is gone through several times.
@@ -117,8 +117,8 @@ impl Chunked {
         Ok(Selection::new(rows.window().start, mask.finish()))
     }
 
-    pub fn weigh(&self, rows: &Selection, budget: usize) -> Result<usize> {
-        let wanted = self.parts(rows).filter(|(_, rows)| !rows.is_empty());
-        wanted.map(|(plan, rows)| plan.get()?.weigh(&rows, budget)).sum()
+    pub fn weigh(&self, rows: &Selection, scale: &mut Scale) -> Result<()> {
+        let mut wanted = self.parts(rows).filter(|(_, rows)| !rows.is_empty());
+        wanted.try_for_each(|(plan, rows)| plan.get()?.weigh(&rows, scale))
     }
 }

@@ -35,6 +35,12 @@ pub(crate) enum Node {
     Expression(Expression),
 }
 
+/// The weight of a window so far. A rough figure will do as long as it is well under the budget, or above it.
+pub(crate) struct Scale {
+    budget: usize,
+    weight: usize,
+}
+
 impl Plan {
     pub(crate) fn new(node: Node, data_type: DataType, rows: usize) -> Self {
         Self(Rc::new(Typed { node, data_type, rows }))
@@ -88,32 +94,46 @@ impl Plan {
     }
 
     /// Splits a selection into windows that each decode to about `budget` bytes at most, or hold a single row.
-    pub fn windows(&self, rows: &Selection, budget: usize) -> Result<Vec<Selection>> {
-        let pieces = if rows.count() > 1 { self.weigh(rows, budget)?.div_ceil(budget.max(1)) } else { 1 };
-        if pieces <= 1 {
-            return Ok(rows.pieces(rows.count()));
-        }
-        // The weight may sit in a few rows, so each piece is weighed again.
-        let pieces = rows.pieces(rows.count().div_ceil(pieces));
-        Ok(pieces.iter().map(|piece| self.windows(piece, budget)).collect::<Result<Vec<_>>>()?.concat())
+    ///
+    /// Leaves look at their pages to weigh a window, so each should be read before the next is asked for.
+    pub fn windows(&self, rows: &Selection, budget: usize) -> impl Iterator<Item = Result<Selection>> + use<'_> {
+        let mut pending = rows.pieces(rows.count());
+        let mut next = move || {
+            while let Some(rows) = pending.pop() {
+                let mut scale = Scale { budget, weight: 0 };
+                if rows.count() > 1 {
+                    self.weigh(&rows, &mut scale)?;
+                }
+                if scale.weight <= budget {
+                    return Ok(Some(rows));
+                }
+                // The weight may sit in a few rows, so each piece is weighed again.
+                let pieces = scale.weight.div_ceil(budget.max(1)).max(2);
+                pending.extend(rows.pieces(rows.count().div_ceil(pieces)).into_iter().rev());
+            }
+            Ok(None)
+        };
+        std::iter::from_fn(move || next().transpose())
     }
 
-    /// The bytes decoded in reading these rows. A rough figure will do as long as it is well under `budget`.
-    pub(crate) fn weigh(&self, rows: &Selection, budget: usize) -> Result<usize> {
-        match self.node() {
-            Node::Struct(node) => node.weigh(rows, budget),
-            Node::Chunked(node) => node.weigh(rows, budget),
-            Node::Dict(node) => node.weigh(rows, budget),
+    /// Adds the bytes decoded in reading these rows.
+    pub(crate) fn weigh(&self, rows: &Selection, scale: &mut Scale) -> Result<()> {
+        let weight = match self.node() {
+            Node::Struct(node) => return node.weigh(rows, scale),
+            Node::Chunked(node) => return node.weigh(rows, scale),
             Node::RowIdx(RowIdx { child, .. }) | Node::Expression(Expression { child, .. }) => {
-                child.weigh(rows, budget)
+                return child.weigh(rows, scale);
             }
-            Node::Constant(Scalar::Bytes(bytes)) => Ok(rows.count() * (bytes.len() + 4)),
+            Node::Dict(node) => node.weigh(rows, scale.budget)?,
+            Node::Constant(Scalar::Bytes(bytes)) => rows.count() * (bytes.len() + 4),
             Node::Constant(value @ Scalar::Nested(_)) => {
-                Ok(rows.count() * repeat(value, self.data_type(), 1)?.get_buffer_memory_size())
+                rows.count() * repeat(value, self.data_type(), 1)?.get_buffer_memory_size()
             }
-            Node::Constant(_) => Ok(rows.count() * self.data_type().primitive_width().unwrap_or(1)),
-            Node::Leaf(leaf) => leaf.weigh(rows),
-        }
+            Node::Constant(_) => rows.count() * self.data_type().primitive_width().unwrap_or(1),
+            Node::Leaf(leaf) => leaf.weigh(rows, scale.budget.saturating_sub(scale.weight))?,
+        };
+        scale.weight = scale.weight.saturating_add(weight);
+        Ok(())
     }
 
     /// Lets go of decoded dictionaries. They are decoded again if they are needed after all.

@@ -67,7 +67,7 @@ impl Leaf for Positions {
         Ok(Arc::new(Int64Array::from_iter_values(rows.rows().map(|row| self.first as i64 + row as i64))))
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
+    fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
         Ok(8 * rows.count())
     }
 

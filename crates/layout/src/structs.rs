@@ -8,7 +8,7 @@ use icesift_error::Result;
 use icesift_expr::{Column, Expr, Op, Scalar, Selection, Step};
 
 use crate::expression::{Expression, Role};
-use crate::plan::Node;
+use crate::plan::{Node, Scale};
 use crate::split::{Sources, combine, split};
 use crate::{Lazy, Plan};
 
@@ -144,7 +144,7 @@ impl Struct {
         Ok(Arc::new(StructArray::try_new_with_length(self.fields.clone(), columns, nulls, rows.count())?))
     }
 
-    pub fn weigh(&self, rows: &Selection, budget: usize) -> Result<usize> {
-        self.members.iter().map(|member| member.get()?.weigh(rows, budget)).sum()
+    pub fn weigh(&self, rows: &Selection, scale: &mut Scale) -> Result<()> {
+        self.members.iter().chain(self.validity.plan()).try_for_each(|child| child.get()?.weigh(rows, scale))
     }
 }

@@ -11,8 +11,13 @@ use icesift_error::{Context, Result};
 use icesift_expr::{Expr, PackedStrings, Selection, bits};
 use icesift_format::{FileColumn, Origin, conform};
 use icesift_layout::{Chunk, Leaf, Plan};
+use parquet::basic::Type as Physical;
 
 use crate::pages::{CodeTest, PageCursor, Piece, plain, spread_over};
+
+/// A page's bytes are taken to be spread evenly over its rows, so that weighing them needn't decompress it. In a larger
+/// page than this the error would matter, and the strings are measured.
+const HUGE_PAGE_BYTES: usize = 32 << 20;
 
 /// A stretch of one column chunk.
 #[derive(Clone)]
@@ -93,6 +98,14 @@ impl Stretch {
     }
 }
 
+impl Flat {
+    fn has_huge_page(&self) -> bool {
+        let chunk = &self.0.cursor.chunk;
+        chunk.column.physical_type() == Physical::BYTE_ARRAY
+            && chunk.pages.iter().any(|page| page.uncompressed_len > HUGE_PAGE_BYTES)
+    }
+}
+
 impl Leaf for Flat {
     fn read(&self, rows: &Selection) -> Result<ArrayRef> {
         self.0.naming_column(|| {
@@ -115,8 +128,20 @@ impl Leaf for Flat {
         Ok(Some(rows.narrowed(&self.0.test(rows, |piece| Ok(piece.page.strings()?.test(filter, &piece.values)))?)))
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
-        Ok(self.0.cursor.weigh(&rows.shifted(self.0.first_row)).max(rows.count() * self.0.width()))
+    fn weigh(&self, rows: &Selection, room: usize) -> Result<usize> {
+        let Stretch { cursor, first_row, .. } = &self.0;
+        let estimate = cursor.weigh(&rows.shifted(*first_row)).max(rows.count() * self.0.width());
+        if estimate > room || !self.has_huge_page() {
+            return Ok(estimate);
+        }
+        let mut bytes = 0;
+        let add = |piece: Piece| {
+            let strings = piece.page.strings()?;
+            bytes += piece.values.rows().map(|value| strings.get(value).len()).sum::<usize>();
+            Ok(())
+        };
+        self.0.naming_column(|| self.0.for_each_piece(rows, add))?;
+        Ok(estimate.max(bytes))
     }
 
     fn cost(&self) -> f64 {
@@ -138,7 +163,7 @@ impl Leaf for Codes {
         self.0.test(rows, |piece| piece.page.codes()?.test(&piece.values, &test))
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
+    fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
         Ok(4 * rows.count())
     }
 
@@ -153,7 +178,7 @@ impl Leaf for Values {
         rows.apply(values.slice(rows.window().start, rows.window().len()))
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
+    fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
         Ok((self.cost() * rows.count() as f64) as usize)
     }
 
@@ -168,7 +193,7 @@ impl Leaf for Presence {
         Ok(Arc::new(BooleanArray::new(present.clone(), Some(present.into()))))
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
+    fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
         Ok(self.0.cursor.weigh(rows))
     }
 

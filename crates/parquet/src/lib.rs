@@ -10,6 +10,7 @@ mod pages;
 mod ranges;
 mod row_group;
 mod stock;
+mod stock_batches;
 mod stock_pages;
 mod stored;
 mod thrift;

@@ -1,35 +1,81 @@
 //! Our pages in the form that the stock reader takes, so that both paths share limits, checksums and codecs.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use bytes::Bytes;
-use parquet::arrow::arrow_reader::RowGroups;
+use icesift_error::ensure;
+use parquet::arrow::FieldLevels;
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups, RowSelection};
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
-use crate::Footer;
-use crate::pages::{ColumnChunk, PageEntry, Version, check_delta_lengths, check_split_streams};
+use crate::pages::{Lookahead, PageEntry, PageStart, Version};
+use crate::{Footer, corrupt};
+
+/// Arrow's offsets have 32 bits, and a row can't be divided between batches.
+const MAX_ROW_BYTES: usize = i32::MAX as usize;
 
 /// Consecutive leaves of one row group.
 pub(crate) struct StockPages {
     pub footer: Arc<Footer>,
+    pub levels: FieldLevels,
     pub rows: usize,
     pub first_leaf: usize,
-    pub chunks: Vec<Arc<ColumnChunk>>,
+    pub leaves: Vec<Arc<Lookahead>>,
 }
 
-impl RowGroups for StockPages {
+impl StockPages {
+    /// A reader of these stretches of rows, of which there is at least one.
+    pub fn reader(
+        &self,
+        stretches: impl Iterator<Item = Range<usize>>,
+        batch_rows: usize,
+    ) -> icesift_error::Result<ParquetRecordBatchReader> {
+        let mut stretches = stretches.peekable();
+        let first_row = stretches.peek().map_or(0, |rows| rows.start);
+        let starts = self.leaves.iter().map(|leaf| leaf.start_for(first_row)).collect::<icesift_error::Result<_>>()?;
+        let (pages, rows) =
+            (Started { all: self, starts }, RowSelection::from_consecutive_ranges(stretches, self.rows));
+        ParquetRecordBatchReader::try_new_with_row_groups(&self.levels, &pages, batch_rows, Some(rows)).map_err(corrupt)
+    }
+
+    /// About the bytes that these rows decode to. It stops counting once it is past `room`.
+    pub fn weigh(&self, rows: Range<usize>, room: usize) -> icesift_error::Result<usize> {
+        self.leaves.iter().try_fold(0, |weight, leaf| match room.checked_sub(weight) {
+            Some(room) => Ok(weight + leaf.weigh(rows.clone(), room)?),
+            None => Ok(weight),
+        })
+    }
+
+    pub fn check_row(&self, row: usize) -> icesift_error::Result<()> {
+        for leaf in &self.leaves {
+            let bytes = leaf.weigh(row..row + 1, MAX_ROW_BYTES)?;
+            ensure!(bytes <= MAX_ROW_BYTES, LimitExceeded, "a single row decodes to more than the limit of 2 GiB");
+        }
+        Ok(())
+    }
+
+    pub fn dictionary_bytes(&self) -> usize {
+        self.leaves.iter().flat_map(|leaf| &leaf.chunk.dictionary).map(|page| page.uncompressed_len).sum()
+    }
+}
+
+/// The leaves, each with the page at which a reader will start.
+struct Started<'a> {
+    all: &'a StockPages,
+    starts: Vec<PageStart>,
+}
+
+impl RowGroups for Started<'_> {
     fn num_rows(&self) -> usize {
-        self.rows
+        self.all.rows
     }
 
     fn column_chunks(&self, leaf: usize) -> Result<Box<dyn PageIterator>> {
-        Ok(Box::new(OneChunk(Some(Pages {
-            chunk: self.chunks[leaf - self.first_leaf].clone(),
-            next: 0,
-            is_seeking: true,
-        }))))
+        let (leaf, start) = (&self.all.leaves[leaf - self.all.first_leaf], self.starts[leaf - self.all.first_leaf]);
+        let is_at_dictionary = leaf.chunk.dictionary.is_some();
+        Ok(Box::new(OneChunk(Some(Pages { leaf: leaf.clone(), start, is_at_dictionary, next: 0 }))))
     }
 
     /// Asked only for virtual columns, of which there are none.
@@ -38,7 +84,7 @@ impl RowGroups for StockPages {
     }
 
     fn metadata(&self) -> &ParquetMetaData {
-        &self.footer.metadata
+        &self.all.footer.metadata
     }
 }
 
@@ -54,28 +100,34 @@ impl Iterator for OneChunk {
     }
 }
 
+/// The pages before the start appear as one, which the reader skips unread. If the next page begins in the middle of a
+/// row, the reader takes the rest of that row for a whole one, and skips it too.
 struct Pages {
-    chunk: Arc<ColumnChunk>,
+    leaf: Arc<Lookahead>,
+    start: PageStart,
+    is_at_dictionary: bool,
+    /// Among the data pages.
     next: usize,
-    /// No data page has been read yet, so no row is under way.
-    is_seeking: bool,
 }
 
 impl Pages {
     fn peek(&self) -> Option<&PageEntry> {
-        self.chunk.dictionary.iter().chain(&self.chunk.pages).nth(self.next)
+        let chunk = &self.leaf.chunk;
+        if self.is_at_dictionary { chunk.dictionary.as_ref() } else { chunk.pages.get(self.next) }
+    }
+
+    fn move_on(&mut self, next: usize) {
+        if !std::mem::take(&mut self.is_at_dictionary) {
+            self.next = next;
+        }
     }
 }
 
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
         let Some(entry) = self.peek() else { return Ok(None) };
-        let checked = |buf: Bytes| {
-            check_delta_lengths(&self.chunk.column, entry, &buf)?;
-            check_split_streams(&self.chunk, entry, &buf).map(|()| buf)
-        };
-        let buf = self.chunk.read(entry).and_then(checked).map_err(|error| ParquetError::External(error.into()))?;
-        self.chunk.note_rows(entry, &buf);
+        let buf = if self.is_at_dictionary { self.leaf.dictionary(entry) } else { self.leaf.page(self.next) };
+        let buf = buf.map_err(|error| ParquetError::External(error.into()))?;
         let (num_values, encoding) = (entry.levels.len() as u32, entry.encoding);
         let page = match entry.version {
             Version::Dictionary => Page::DictionaryPage { buf, num_values, encoding, is_sorted: false },
@@ -99,22 +151,21 @@ impl PageReader for Pages {
                 statistics: None,
             },
         };
-        self.next += 1;
-        self.is_seeking &= page.is_dictionary_page();
+        self.move_on(self.next + 1);
         Ok(Some(page))
     }
 
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        let data_page = self.next.checked_sub(self.chunk.dictionary.iter().len());
+        let is_before_start = !self.is_at_dictionary && self.next == 0 && self.start.index > 0;
         Ok(self.peek().map(|entry| PageMetadata {
-            num_rows: data_page.filter(|_| self.is_seeking).and_then(|page| self.chunk.whole_rows(page)),
-            num_levels: data_page.map(|_| entry.levels.len()),
-            is_dict: data_page.is_none(),
+            num_rows: is_before_start.then_some(self.start.rows_before),
+            num_levels: (!self.is_at_dictionary).then_some(entry.levels.len()),
+            is_dict: self.is_at_dictionary,
         }))
     }
 
     fn skip_next_page(&mut self) -> Result<()> {
-        self.next += 1;
+        self.move_on(self.start.index.max(self.next + 1));
         Ok(())
     }
 }

@@ -119,7 +119,7 @@ impl Leaf for Flat {
         Ok(found.map(|found| rows.narrowed(&found)))
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
+    fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
         if let Some(width) = self.width() {
             return Ok(width * rows.count());
         }
@@ -187,7 +187,7 @@ impl Leaf for Codes {
         })
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
+    fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
         Ok(4 * rows.count())
     }
 
@@ -227,7 +227,7 @@ impl Leaf for Presence {
         Ok(Arc::new(BooleanArray::new(present.clone(), Some(present.into()))))
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
+    fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
         Ok(rows.count())
     }
 

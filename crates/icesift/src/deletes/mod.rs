@@ -130,9 +130,7 @@ fn for_each_window(
             let plan = optimize(&layout.project(columns.clone()))?;
             for start in (0..plan.rows()).step_by(WINDOW_ROWS) {
                 let rows = Selection::all(start..plan.rows().min(start + WINDOW_ROWS));
-                plan.windows(&rows, run.window_bytes())?
-                    .iter()
-                    .try_for_each(|rows| visit(plan.read(rows)?.as_struct()))?;
+                plan.windows(&rows, run.window_bytes()).try_for_each(|rows| visit(plan.read(&rows?)?.as_struct()))?;
             }
         }
         Ok(())

@@ -75,8 +75,9 @@ impl<'a> Stages<'a> {
 
     /// Sends on the batches for rows that were delivered.
     pub fn project(&self, rows: &Selection) -> Result<()> {
-        let (plan, windows) = self.enter(&self.projection, rows)?;
-        windows.iter().try_for_each(|rows| {
+        let (plan, mut windows) = self.enter(&self.projection, rows)?;
+        windows.try_for_each(|rows| {
+            let rows = &rows?;
             self.outlet.check_wanted()?;
             self.outlet.send(self.projection.clock.time(|| self.file.run.projection.batch(&plan.read(rows)?))?)
         })
@@ -91,8 +92,11 @@ impl<'a> Stages<'a> {
             self.rows_left.update(|left| left - rows.count() as u64);
             return deliver(rows);
         };
-        let (plan, windows) = self.enter(stage, &rows)?;
-        for rows in windows.iter().take_while(|_| !self.has_reached_limit()) {
+        let (plan, mut windows) = self.enter(stage, &rows)?;
+        while !self.has_reached_limit()
+            && let Some(rows) = windows.next()
+        {
+            let rows = &rows?;
             self.outlet.check_wanted()?;
             let kept = stage.clock.time(|| match deleted {
                 Some(deleted) => self.without_deleted(rows, plan, deleted),
@@ -110,11 +114,14 @@ impl<'a> Stages<'a> {
     }
 
     /// The stage's plan, and the rows in windows that it decodes to a bounded size.
-    fn enter<'s>(&self, stage: &'s Stage<'_>, rows: &Selection) -> Result<(&'s Plan, Vec<Selection>)> {
+    fn enter<'s>(
+        &self,
+        stage: &'s Stage<'_>,
+        rows: &Selection,
+    ) -> Result<(&'s Plan, impl Iterator<Item = Result<Selection>>)> {
         self.fetcher.meet(stage.need, self.filter)?;
-        stage.clock.time(|| {
-            let plan = stage.plan.get()?;
-            Ok((plan, plan.windows(rows, self.file.run.window_bytes())?))
-        })
+        let plan = stage.clock.time(|| stage.plan.get())?;
+        let mut windows = plan.windows(rows, self.file.run.window_bytes());
+        Ok((plan, std::iter::from_fn(move || stage.clock.time(|| windows.next()))))
     }
 }

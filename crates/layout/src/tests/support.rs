@@ -87,7 +87,7 @@ impl Leaf for Memory {
         self.selected(rows)
     }
 
-    fn weigh(&self, rows: &Selection) -> Result<usize> {
+    fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
         let strings = self.selected(rows)?.as_string_opt::<i32>().cloned();
         Ok(4 * rows.count() + strings.iter().flatten().flatten().map(str::len).sum::<usize>())
     }

@@ -11,7 +11,7 @@ use super::support::{Log, all};
 use crate::Plan;
 
 fn counts(plan: &Plan, rows: &Selection, budget: usize) -> Vec<usize> {
-    plan.windows(rows, budget).unwrap().iter().map(Selection::count).collect()
+    plan.windows(rows, budget).map(|window| window.unwrap().count()).collect()
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn windows_cover_the_selection_in_order_and_stay_within_the_budget() {
         let texts: StringArray = codes.iter().map(|code| words.get(*code as usize)).collect();
         let plan = if random.bool() { log.dict(&codes, &words) } else { log.leaf("s", Arc::new(texts)) };
         let (rows, budget) = (Selection::new(10, (10..90).map(|_| random.bool()).collect()), random.usize(1..2000));
-        let windows = plan.windows(&rows, budget).unwrap();
+        let windows: Vec<_> = plan.windows(&rows, budget).map(Result::unwrap).collect();
         assert!(windows.iter().flat_map(Selection::rows).eq(rows.rows()));
         for window in windows {
             let strings = plan.read(&window).unwrap();

@@ -16,6 +16,7 @@ use parquet::schema::types::ColumnDescPtr;
 use super::decompress::decompress;
 use super::extent::Location;
 use super::header::{Contents, PageHeader, Version};
+use super::spans::Span;
 use crate::ranges::chunk_range;
 
 /// A chunk up to this size is read whole. A larger one is read by the page, so that memory doesn't follow it.
@@ -41,8 +42,8 @@ pub(crate) struct PageEntry {
     pub encoding: Encoding,
     pub version: Version,
     pub uncompressed_len: usize,
-    /// In a repeated column, once the page has been read: the rows that begin in it, if it begins with one.
-    pub(super) rows_begun: OnceLock<Option<usize>>,
+    /// Where its rows and their bytes lie, once that has been measured for the stock reader.
+    pub(super) spans: OnceLock<Result<Vec<Span>>>,
     body: Range<u64>,
     checksum: Option<u32>,
     was_read: AtomicBool,
@@ -121,7 +122,7 @@ impl ColumnChunk {
             body: offset + header.len as u64..end,
             checksum: header.checksum,
             was_read: false.into(),
-            rows_begun: OnceLock::new(),
+            spans: OnceLock::new(),
         };
         if version == Version::Dictionary {
             ensure!(self.dictionary.is_none() && self.pages.is_empty(), Corrupt, "a dictionary page is out of place");

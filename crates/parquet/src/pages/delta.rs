@@ -1,58 +1,84 @@
-//! The sizes in delta-encoded byte arrays. The stock reader allocates for whatever they come to.
+//! The lengths in delta-encoded byte arrays. The stock reader allocates for whatever they come to.
 
-use icesift_error::{MAX_DECODED_BYTES, Result, error};
+use icesift_error::{Error, MAX_DECODED_BYTES, Result, error};
 use parquet::basic::Encoding;
 use parquet::schema::types::ColumnDescriptor;
 
+use super::PageEntry;
 use super::levels::sections;
-use super::{ColumnChunk, PageEntry};
+use super::simd::unpack;
 use crate::thrift::varint;
 
 /// `bytes` are those of the decompressed page.
-pub(crate) fn check_delta_lengths(column: &ColumnDescriptor, page: &PageEntry, bytes: &[u8]) -> Result<()> {
+pub(super) fn check_delta_lengths(column: &ColumnDescriptor, page: &PageEntry, bytes: &[u8]) -> Result<()> {
     let streams = match page.encoding {
         Encoding::DELTA_LENGTH_BYTE_ARRAY => 1,
         Encoding::DELTA_BYTE_ARRAY => 2,
         _ => return Ok(()),
     };
-    let most = page.levels.len().min(MAX_DECODED_BYTES / size_of::<i32>()) as u64;
     let checked = sections(column, page, bytes)
-        .and_then(|(_, values)| (0..streams).try_fold(values, |rest, _| after_integers(rest, most)));
-    checked.map(drop).ok_or_else(|| error!(Corrupt, "a page has more lengths than it has values or bytes for"))
+        .and_then(|(_, mut values)| (0..streams).try_for_each(|_| read_integers(&mut values, page, None)));
+    checked.ok_or_else(malformed)
 }
 
-impl ColumnChunk {
-    /// Values that share prefixes can be far longer than their page suggests. Its first shares none, so is a sample.
-    pub fn prefixed_value_len(&self) -> Result<usize> {
-        let Some(page) = self.pages.iter().find(|page| page.encoding == Encoding::DELTA_BYTE_ARRAY) else {
-            return Ok(0);
-        };
-        let bytes = self.read(page)?;
-        let suffixes = sections(&self.column, page, &bytes).and_then(|(_, values)| after_integers(values, u64::MAX));
-        let [_, _, _, zigzag_len] =
-            suffixes.map(|mut header| [(); 4].map(|()| varint(&mut header))).unwrap_or_default();
-        Ok((zigzag_len.unwrap_or(0) as usize / 2).min(bytes.len()))
+/// The length of each value of a page. In `DELTA_BYTE_ARRAY` a value is a prefix of the one before it and a suffix of
+/// its own, so the values can be far longer than their page.
+pub(super) fn delta_lengths(page: &PageEntry, mut values: &[u8]) -> Result<Vec<u32>> {
+    let mut next_stream = || {
+        let mut integers = Vec::new();
+        read_integers(&mut values, page, Some(&mut integers)).map(|()| integers).ok_or_else(malformed)
+    };
+    let mut lengths = next_stream()?;
+    if page.encoding == Encoding::DELTA_BYTE_ARRAY {
+        lengths.iter_mut().zip(next_stream()?).for_each(|(prefix, suffix)| *prefix = prefix.saturating_add(suffix));
     }
+    let is_possible = lengths.iter().max().is_none_or(|longest| *longest as usize <= page.uncompressed_len);
+    is_possible.then_some(lengths).ok_or_else(|| error!(Corrupt, "a page has a value that is longer than the page"))
 }
 
-/// Passes over a stream of at most `most` delta-packed integers.
-fn after_integers(mut bytes: &[u8], most: u64) -> Option<&[u8]> {
+fn malformed() -> Error {
+    error!(Corrupt, "a page has more lengths than it has values or bytes for")
+}
+
+/// Moves past a stream of delta-packed integers, and decodes them if there is an `output`.
+fn read_integers(bytes: &mut &[u8], page: &PageEntry, mut output: Option<&mut Vec<u32>>) -> Option<()> {
     // Some writers leave out the values of a page of nulls.
     if bytes.is_empty() {
-        return Some(bytes);
+        return Some(());
     }
-    let [block_len, miniblocks, count, _first] = [(); 4].map(|()| varint(&mut bytes));
-    let (miniblock_len, mut deltas) =
-        (block_len?.checked_div(miniblocks?)?, count.filter(|count| *count <= most)?.saturating_sub(1));
+    let [block_len, miniblocks, count, first] = [(); 4].map(|()| varint(bytes));
+    let most = page.levels.len().min(MAX_DECODED_BYTES / size_of::<i32>()) as u64;
+    let miniblock_len = block_len?.checked_div(miniblocks?)?;
+    let Some(mut deltas) = count.filter(|count| *count <= most)?.checked_sub(1) else { return Some(()) };
+    let mut last = from_zigzag(first?);
+    if let Some(output) = &mut output {
+        output.push(last);
+    }
     while deltas > 0 {
-        let _least_delta = varint(&mut bytes)?;
-        for width in bytes.split_off(..miniblocks? as usize)? {
-            if deltas > 0 {
-                // The last miniblock may lack its padding.
-                bytes = bytes.get((miniblock_len.checked_mul((*width).into())? / 8) as usize..).unwrap_or_default();
-                deltas = deltas.saturating_sub(miniblock_len);
+        let least_delta = from_zigzag(varint(bytes)?);
+        for &width in bytes.split_off(..miniblocks? as usize)? {
+            if deltas == 0 {
+                break;
             }
+            let len = deltas.min(miniblock_len) as usize;
+            if let Some(output) = &mut output {
+                (width <= 32 && len * usize::from(width) <= 8 * bytes.len()).then_some(())?;
+                let start = output.len();
+                unpack(bytes, width.into(), 0..len, output);
+                for integer in &mut output[start..] {
+                    last = last.wrapping_add(least_delta).wrapping_add(*integer);
+                    *integer = last;
+                }
+            }
+            // The last miniblock may lack its padding.
+            *bytes = bytes.get((miniblock_len.checked_mul(width.into())? / 8) as usize..).unwrap_or_default();
+            deltas -= len as u64;
         }
     }
-    Some(bytes)
+    Some(())
+}
+
+/// Sums wrap, so a negative number is its two's complement.
+fn from_zigzag(zigzag: u64) -> u32 {
+    ((zigzag >> 1) ^ (zigzag & 1).wrapping_neg()) as u32
 }

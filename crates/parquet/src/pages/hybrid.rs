@@ -53,6 +53,12 @@ impl Hybrid {
         Ok(Self { bytes, width, runs })
     }
 
+    /// Values that are all packed, with no header, as levels are in the deprecated `BIT_PACKED` encoding.
+    pub fn packed(bytes: Bytes, width: u32, len: usize) -> Result<Self> {
+        ensure!(len * width as usize <= 8 * bytes.len(), Corrupt, "a page ends before its levels do");
+        Ok(Self { bytes, width, runs: vec![(0..len, Run::Packed(0))] })
+    }
+
     pub fn is_all(&self, value: u32) -> bool {
         self.runs.iter().all(|(_, run)| *run == Run::Repeated(value))
     }

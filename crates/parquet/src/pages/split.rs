@@ -9,7 +9,7 @@ use super::levels::sections;
 use super::{ColumnChunk, PageEntry, Version};
 
 /// `bytes` are those of the decompressed page.
-pub(crate) fn check_split_streams(chunk: &ColumnChunk, page: &PageEntry, bytes: &Bytes) -> Result<()> {
+pub(super) fn check_split_streams(chunk: &ColumnChunk, page: &PageEntry, bytes: &Bytes) -> Result<()> {
     if page.encoding != Encoding::BYTE_STREAM_SPLIT {
         return Ok(());
     }

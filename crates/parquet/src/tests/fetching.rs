@@ -93,8 +93,8 @@ fn a_small_file_of_large_values_is_read_in_small_windows() {
         let opened = Opened::new(&write([("c", column.clone())], properties));
         let plan =
             optimize(&opened.part(0).layout(&Expr::constant(true)).unwrap().project(opened.reference("c"))).unwrap();
-        let windows = plan.windows(&Selection::all(0..400), BUDGET).unwrap();
-        let most_rows = windows.iter().map(Selection::count).max().unwrap();
+        let windows = plan.windows(&Selection::all(0..400), BUDGET);
+        let most_rows = windows.map(|window| window.unwrap().count()).max().unwrap();
         assert!(most_rows * 5000 <= 2 * BUDGET, "{most_rows} rows at once in {plan}");
     }
 }

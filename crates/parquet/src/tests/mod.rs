@@ -12,6 +12,7 @@ mod limits;
 mod page_index;
 mod plans;
 mod promotion;
+mod skew;
 mod sparse_lists;
 mod statistics;
 mod support;

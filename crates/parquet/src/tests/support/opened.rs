@@ -107,8 +107,8 @@ impl Opened {
                 let rows = optimize(&layout.filter(filter.clone()))?.select(&Selection::all(stretch))?;
                 if !rows.is_empty() {
                     let plan = optimize(&layout.project(projection.clone()))?;
-                    for rows in plan.windows(&rows, WINDOW_BYTES)? {
-                        parts.push(plan.read(&rows)?);
+                    for rows in plan.windows(&rows, WINDOW_BYTES) {
+                        parts.push(plan.read(&rows?)?);
                     }
                 }
             }
