@@ -1,7 +1,9 @@
 """Python values as filter parameters."""
 
+import tracemalloc
 from datetime import date, time, timedelta, timezone
 from decimal import Decimal
+from itertools import count
 
 import icesift
 import numpy as np
@@ -102,3 +104,37 @@ def test_a_list_keeps_each_value_exactly(ids, where, values, expected):
 def test_an_unfit_value_is_refused(ids, where, value):
     with pytest.raises(icesift.Error, match=":v"):
         ids(where, value)
+
+
+def assert_too_many(ids, values):
+    with pytest.raises(icesift.Error, match=":v has more than 2000000 values") as raised:
+        ids("id IN :v", values)
+    assert raised.value.kind == "limit_exceeded"
+
+
+def test_an_endless_iterator_is_refused_at_the_first_value_too_many(ids):
+    numbers = count()
+    assert_too_many(ids, numbers)
+    assert next(numbers) == 2_000_001
+
+
+@pytest.mark.parametrize(
+    "values",
+    [range(20_000_000), range(10**30), np.broadcast_to(1, 10**12), np.broadcast_to(None, 10**12)],
+    ids=["range", "range beyond len", "numbers", "objects"],
+)
+def test_a_collection_that_is_too_long_is_refused_unread(ids, values):
+    tracemalloc.start()
+    try:
+        assert_too_many(ids, values)
+        assert tracemalloc.get_traced_memory()[1] < 1 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_stream_of_batches_is_refused_unread(ids):
+    batch = pa.record_batch({"id": [1]})
+    batches = iter([batch, batch])
+    with pytest.raises(icesift.Error, match=":v: a stream of record batches"):
+        ids("id IN :v", pa.RecordBatchReader.from_batches(batch.schema, batches))
+    assert len(list(batches)) == 2

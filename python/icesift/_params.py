@@ -1,8 +1,9 @@
 """Python values as filter parameters, without rounding or truncating any of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import islice
 from numbers import Rational, Real
 from types import NoneType
 from typing import Any
@@ -14,6 +15,12 @@ from ._error import Error
 
 # Any decimals with at most this many digits on each side of the point share one 128-bit type.
 _DECIMAL_DIGITS = 19
+# The filter's own limit. It is checked here too, before the values fill memory.
+_MAX_VALUES = 2_000_000
+
+
+class _TooManyValuesError(Exception):
+    pass
 
 
 def to_param(name: str, value: object) -> tuple[pa.Table, bool]:
@@ -23,6 +30,8 @@ def to_param(name: str, value: object) -> tuple[pa.Table, bool]:
     )
     try:
         return pa.table({"values": _to_array(value if is_list else [value])}), is_list
+    except _TooManyValuesError:
+        raise Error(f"parameter :{name} has more than {_MAX_VALUES} values", "limit_exceeded") from None
     except (TypeError, ValueError, pa.ArrowException) as error:
         raise Error(f"parameter :{name}: {error}", "invalid_argument") from None
 
@@ -32,15 +41,27 @@ def _is_arrow(values: object) -> bool:
 
 
 def _to_array(values: Any) -> pa.Array | pa.ChunkedArray:
+    _check_length(values)
+    if isinstance(values, pa.RecordBatchReader):
+        raise TypeError("a stream of record batches is not a list of values")
     if _is_arrow(values):
         return pa.chunked_array(values)
     if hasattr(values, "__array_interface__") and not values.dtype.hasobject:
         return pa.array(values)
-    values = list(values)
+    values = list(islice(values, _MAX_VALUES + 1))
+    _check_length(values)
     if len(set(map(type, values)) - {NoneType}) <= 1 and all(map(_fits_arrow, values)):
         return pa.array(values)
     # One Arrow type would round some of these, but a string is read as the type of the column that it meets.
     return pa.array(map(_spell, values), pa.string())
+
+
+def _check_length(values: object) -> None:
+    try:
+        if isinstance(values, Sized) and len(values) > _MAX_VALUES:
+            raise _TooManyValuesError
+    except OverflowError:  # a range can be too long for `len`
+        raise _TooManyValuesError from None
 
 
 def _fits_arrow(value: object) -> bool:
