@@ -1,14 +1,18 @@
 """What is within a limit is read, and what is past it is refused."""
 
 import struct
+import subprocess
+import sys
+from itertools import cycle, islice
 
 import icesift
 import pyarrow as pa
 import pytest
 
-from .builder import columns, field, struct_of
+from .builder import columns, field, list_of, map_of, struct_of
 from .builder.files import varint
 from .builder.manifests import SYNC_MARKER
+from .builder.types import arrow_field
 from .checks import fails, rows, scan
 
 TERMS = 100_000
@@ -73,6 +77,53 @@ def test_a_schema_nests_up_to_the_limit(create):
     table = create(nested_schema(100))
     table.commit(table.data(f=[value, None]))
     assert scan(table, ".".join("f" * 100) + " % 2 = 1").count() == 1
+
+
+def nested_column(kinds, levels):
+    """A type of this many levels, and rows with a null at each of them and at none."""
+    type, values = "int", [7, None]
+    for level, kind in enumerate(islice(cycle(kinds), levels - 1)):
+        id = 10 + 2 * level
+        match kind:
+            case "struct":
+                type = struct_of(field(id, "f", type), field(id + 1, "n", "int", required=True))
+                values = [{"f": value, "n": level} for value in values]
+            case "list":
+                type, values = list_of(id, type), [[value, None] for value in values]
+            case "map":
+                type, values = map_of(id, "int", id + 1, type), [[(level, value)] for value in values]
+        values.append(None)
+    return type, values
+
+
+@pytest.mark.parametrize(
+    ("kinds", "levels"),
+    [("struct", 63), ("struct", 64), ("struct", 100), ("list", 100), ("map", 33), ("struct list map", 100)],
+)
+def test_a_schema_deeper_than_pyarrow_imports_is_read(create, kinds, levels):
+    type, values = nested_column(kinds.split(), levels)
+    table = create([field(1, "id", "int", required=True), field(2, "c", type)])
+    table.commit(*(table.data(id=range(len(values)), c=values) for _ in range(2)))
+    opened = table.open()
+    assert opened.schema.names == ["id", "c"]
+    assert [column.nullable for column in opened.schema] == [False, True]
+    assert opened.schema.field("c").type == arrow_field(field(2, "c", type)).type
+    assert rows(opened, select="c") == values * 2
+    assert rows(opened, "id < 0", "c") == []
+    assert scan(opened, "id > 2", "c").to_arrow_batch_reader().read_all()["c"].to_pylist() == values[3:] * 2
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "jsonl", "parquet", "arrow"])
+def test_the_command_writes_the_deepest_schema(create, format):
+    type, values = nested_column(["struct", "list", "map"], 100)
+    table = create([field(1, "c", type)])
+    table.commit(table.data(c=values[:1]))
+    output = subprocess.check_output([sys.executable, "-m", "icesift", "scan", table.save(), "--format", format])
+    if format == "parquet":
+        (path := table.folder / "written.parquet").write_bytes(output)
+        assert rows(icesift.open_files(path), "c IS NOT NULL", "_pos") == [0]
+    else:
+        assert {"table": b"{", "arrow": b"ARROW1"}.get(format, b"7") in output
 
 
 def test_a_schema_that_nests_deeper(create):

@@ -2,6 +2,7 @@
 
 mod call;
 mod catalog;
+mod deep;
 mod scan;
 mod stream;
 mod table;

@@ -1,17 +1,19 @@
 //! Arrow data crosses to and from Python in one way: as a C stream in a capsule, without a copy.
 
 use std::ffi::CStr;
+use std::sync::Arc;
 
-use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow::array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow::compute::concat_batches;
-use arrow::datatypes::SchemaRef;
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow::error::ArrowError;
 use arrow::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyCapsule, PyType};
+use pyo3::types::{PyCapsule, PyTuple, PyType};
 
 use crate::call::raise;
+use crate::deep;
 
 const CAPSULE_NAME: &CStr = c"arrow_array_stream";
 
@@ -35,8 +37,41 @@ fn read_all(stream: FFI_ArrowArrayStream) -> Result<RecordBatch, ArrowError> {
     concat_batches(&reader.schema(), &reader.collect::<Result<Vec<_>, _>>()?)
 }
 
-/// A `pyarrow.Table` of these batches, made with two calls into Python however many there are.
+/// A `pyarrow.Table` of these batches.
 pub fn to_pyarrow(py: Python<'_>, schema: SchemaRef, batches: Vec<RecordBatch>) -> PyResult<Bound<'_, PyAny>> {
+    if schema.fields().iter().all(|field| deep::is_importable(field)) {
+        return through_c_stream(py, schema, batches);
+    }
+    let columns =
+        schema.fields().iter().enumerate().map(|(index, field)| {
+            to_piece(py, field, batches.iter().map(|batch| batch.column(index).clone()).collect())
+        });
+    py.import("icesift._deep")?.call_method1("join_table", (columns.collect::<PyResult<Vec<_>>>()?,))
+}
+
+/// A field and its array in each batch, as `_deep.py` takes them.
+fn to_piece<'py>(py: Python<'py>, field: &Field, arrays: Vec<ArrayRef>) -> PyResult<Bound<'py, PyTuple>> {
+    let (data_type, tops, children) = if deep::is_importable(field) {
+        (field.data_type().clone(), arrays, Vec::new())
+    } else {
+        let (data_type, fields) = deep::split_field(field);
+        let (tops, below): (_, Vec<_>) = arrays.iter().map(|array| deep::split_array(array)).unzip();
+        let children = fields
+            .iter()
+            .enumerate()
+            .map(|(index, field)| to_piece(py, field, below.iter().map(|arrays| arrays[index].clone()).collect()));
+        (data_type, tops, children.collect::<PyResult<_>>()?)
+    };
+    // A required member is null where its struct is, but a required column can't be.
+    let schema = Arc::new(Schema::new(vec![field.clone().with_data_type(data_type).with_nullable(true)]));
+    let batches = tops.into_iter().map(|top| RecordBatch::try_new(schema.clone(), vec![top]));
+    let batches = batches.collect::<Result<_, _>>().map_err(|error| raise(error.into()))?;
+    let is_map = matches!(field.data_type(), DataType::Map(..));
+    (through_c_stream(py, schema, batches)?, field.is_nullable(), is_map, children).into_pyobject(py)
+}
+
+/// It takes two calls into Python, however many batches there are.
+fn through_c_stream(py: Python<'_>, schema: SchemaRef, batches: Vec<RecordBatch>) -> PyResult<Bound<'_, PyAny>> {
     static READER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     let stream = Stream(export(py, RecordBatchIterator::new(batches.into_iter().map(Ok), schema))?.unbind());
     READER.import(py, "pyarrow", "RecordBatchReader")?.call_method1("from_stream", (stream,))?.call_method0("read_all")
