@@ -6,14 +6,21 @@ import polars as pl
 import pyarrow as pa
 from polars.io.plugins import register_io_source
 
+from ._error import Error
 from ._polars_filter import to_filter
 from ._scan import Scan
 
 _FRAME_BYTES = 8 << 20
+# Polars overflows the stack of its own threads, and so ends the process, at about 190 levels.
+_MAX_LEVELS = 128
 
 
 def lazy_frame(scan: Callable[..., Scan]) -> pl.LazyFrame:
     schema = scan().schema
+    for field in schema:
+        if _levels(field.type) > _MAX_LEVELS:
+            limit = f"Polars takes at most {_MAX_LEVELS} levels, and a map counts as two"
+            raise Error(f"column {field.name} nests too deeply: {limit}", "limit_exceeded")
 
     def read(
         columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _batch_size: int | None
@@ -27,6 +34,10 @@ def lazy_frame(scan: Callable[..., Scan]) -> pl.LazyFrame:
             yield frame if predicate is None else frame.filter(predicate)
 
     return register_io_source(read, schema=pl.Schema(schema), is_pure=True)
+
+
+def _levels(data_type: pa.DataType) -> int:
+    return 1 + max((_levels(data_type.field(index).type) for index in range(data_type.num_fields)), default=0)
 
 
 def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:

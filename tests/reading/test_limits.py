@@ -126,6 +126,15 @@ def test_the_command_writes_the_deepest_schema(create, format):
         assert {"table": b"{", "arrow": b"ARROW1"}.get(format, b"7") in output
 
 
+def test_polars_gets_no_schema_that_would_overflow_its_stack(create):
+    type, values = nested_column(["map"], 64)
+    table = create([field(1, "c", type)])
+    table.commit(table.data(c=values[:1]))
+    assert table.open().to_polars().collect().height == 1
+    with fails("limit_exceeded", "column c", "Polars", "128 levels"):
+        create([field(1, "c", nested_column(["map"], 65)[0])]).open().to_polars()
+
+
 def test_a_schema_that_nests_deeper(create):
     with fails("limit_exceeded", "100 levels"):
         create(nested_schema(101)).open()
