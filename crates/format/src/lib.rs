@@ -13,7 +13,7 @@ mod zones;
 pub use columns::{Binding, Columns, FileColumn, Origin};
 pub use conform::{check_types, conform, filled};
 pub use file::{BeforeData, File, Footer, PageCounts, Part};
-pub use promotion::{Promotion, common_type, relabel};
+pub use promotion::{Promotion, relabel, union_type};
 pub use stored::{INT96, Stored, stored_columns};
 pub use summary::{Summaries, Summary};
 pub use zones::Zones;

@@ -123,7 +123,7 @@ impl Promotion {
 }
 
 /// The narrowest type that all of these distinct types widen to. One of their own is preferred, and of those the earliest.
-pub fn common_type(types: &[DataType]) -> Option<DataType> {
+pub fn union_type(types: &[DataType]) -> Option<DataType> {
     use DataType::*;
     let decimal = types.iter().filter_map(Digits::of).reduce(Digits::max).and_then(Digits::decimal);
     let others = [Int16, Int32, Int64].into_iter().chain(decimal).chain([Float64, Binary]);

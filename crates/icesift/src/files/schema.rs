@@ -7,7 +7,7 @@ use arrow::datatypes::{DataType, Field as ArrowField, FieldRef};
 use foldhash::HashMap;
 use icesift_error::{Result, bail};
 use icesift_expr::{Field, type_name};
-use icesift_format::{Promotion, common_type, stored_columns};
+use icesift_format::{Promotion, stored_columns, union_type};
 use serde::{Deserialize, Serialize};
 
 /// A tree of columns that can take in another file's. A column's id is its place in `columns`.
@@ -140,7 +140,7 @@ impl Column {
         let wider = match (&self.kind, stored) {
             (Kind::Flat(_), Kind::Flat(stored)) if !self.stored_types.contains(&stored) => {
                 let all = [&self.stored_types[..], &[stored]].concat();
-                let Some(common) = common_type(&all) else { return false };
+                let Some(common) = union_type(&all) else { return false };
                 self.stored_types = all;
                 Kind::Flat(common)
             }
