@@ -41,3 +41,12 @@ def fails(kind, *words):
     assert raised.value.kind == kind, raised.value
     for word in words:
         assert word in str(raised.value)
+
+
+@contextmanager
+def warns(*words):
+    """Some warning has all of the words."""
+    with pytest.warns(icesift.TableWarning) as issued:
+        yield
+    messages = [str(warning.message) for warning in issued]
+    assert any(all(word in message for word in words) for message in messages), messages

@@ -1,7 +1,9 @@
+import warnings
 from itertools import count
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import icesift
 import pytest
 
 from .builder import Table
@@ -33,3 +35,10 @@ def write(tmp_path):
 def _no_panic_is_printed(capfd):
     yield
     assert "panicked" not in capfd.readouterr().err
+
+
+@pytest.fixture(autouse=True)
+def _no_warning_is_unexpected():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", icesift.TableWarning)
+        yield

@@ -86,11 +86,13 @@ def test_a_file_that_is_cut(victim, kind):
     # The manifest says where a vector is, so the Puffin footer after it is never read.
     needed = victim.blob.stop if kind == "vector" else len(victim.content)
     for length in {*range(1, needed, needed // 40 + 1), *range(needed - 20, needed)}:
-        victim.assert_fails_with(victim.content[:length])
+        if not victim.content[:length].endswith(SYNC_MARKER):
+            victim.assert_fails_with(victim.content[:length])
 
 
-@pytest.mark.parametrize("kind", AVRO)
-def test_avro_that_is_cut_at_the_end_of_a_block(victim):
+@pytest.mark.parametrize("kind", ["data manifest", "delete manifest"])
+def test_a_manifest_that_is_cut_at_the_end_of_a_block(victim):
+    """For a list, see test_wrong_counts.py."""
     *blocks, _ = victim.content.split(SYNC_MARKER)
     assert len(blocks) >= 3
     for kept in range(1, len(blocks)):

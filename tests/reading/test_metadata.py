@@ -142,3 +142,30 @@ def test_format_1_may_list_manifests_in_the_snapshot(create):
     snapshot["manifests"] = [manifest["manifest_path"] for manifest in table.manifests]
     del metadata["current-schema-id"], metadata["default-spec-id"], snapshot["manifest-list"], snapshot["schema-id"]
     assert rows(table, "p = 'b'") == [(2, "b")]
+
+
+def test_refs_to_no_snapshot_are_empty(create):
+    table = create(columns(id="int"))
+    table.metadata["refs"] = {name: {"snapshot-id": -1, "type": "branch"} for name in ("main", "audit")}
+    table.metadata["snapshot-log"] = [{"snapshot-id": -1, "timestamp-ms": 0}]
+    assert [rows(table, **version) for version in ({}, {"ref": "main"}, {"ref": "audit"}, {"as_of": "2024-01-01"})] == [
+        []
+    ] * 4
+
+
+@pytest.mark.parametrize(
+    ("change", "kind"), [({"type": "interval"}, "unsupported"), ({"initial-default": "x"}, "corrupt")]
+)
+def test_an_unreadable_column_of_an_old_schema_stops_only_the_scans_that_need_it(create, change, kind):
+    table = create(columns(id="int", gone="int"))
+    first = table.commit(table.data(id=[1], gone=[1]))
+    table.fields[1] |= change
+    with fails(kind, "column gone of schema 0"):
+        table.open()
+
+    table.evolve(table.fields[:1])
+    assert rows(table) == rows(table, "id = 1", "id", snapshot_id=first) == [1]
+    with fails(kind, "column gone of schema 0"):
+        scan(table, snapshot_id=first)
+    with fails("invalid_filter", "column gone of schema 0"):
+        scan(table, "gone = 1", "id", snapshot_id=first)

@@ -111,6 +111,36 @@ def test_rows_from_before_format_3_have_no_lineage(create):
     assert rows(table, select=LINEAGE) == [(1, None, None)]
 
 
+def test_a_snapshot_from_before_the_upgrade_has_no_lineage_whatever_its_files_store(lineage):
+    old = lineage.snapshot["snapshot-id"]
+    lineage.commit(lineage.data(id=[7]))
+    lineage.snapshot["first-row-id"] = 11
+    assert {row[1:] for row in rows(lineage, select=LINEAGE, snapshot_id=old)} == {(None, None)}
+    assert rows(lineage, "_row_id = 0", "id", snapshot_id=old) == []
+    assert rows(lineage, "_row_id = 0", "id") == [1]
+
+
+def test_spec_id_and_partition(create):
+    table = create(columns(id="int", s="string"))
+    table.commit(table.data(id=[1], s=["a"]))
+    assert rows(table, select="id _spec_id _partition") == [(1, 0, None)]
+
+    table.partition_by("identity(s)")
+    table.commit(table.data("b", id=[2], s=["b"]), table.data(None, id=[3], s=[None]))
+    table.partition_by("truncate[10](id)")
+    table.commit(table.data(40, id=[44], s=["b"]))
+    assert rows(table, select="id _spec_id _partition") == [
+        (1, 0, {"p1000": None, "p1001": None}),
+        (2, 1, {"p1000": "b", "p1001": None}),
+        (3, 1, {"p1000": None, "p1001": None}),
+        (44, 2, {"p1000": None, "p1001": 40}),
+    ]
+    assert rows(table, "_spec_id = 2", "_partition.p1001") == [{"p1001": 40}]
+    for where, id in [("_partition.p1000 = 'b'", 2), ("_spec_id = 1 AND _partition.p1000 IS NULL", 3)]:
+        assert rows(table, where, "id") == [id]
+        assert len(scan(table, where).plan_files()) == 1
+
+
 def test_file_and_position_are_filtered_like_columns(create):
     table = create(columns(id="int"))
     table.commit(table.data(id=[1, 2]), second := table.data(id=[3, 4, 5], parquet={"row_group_size": 2}))

@@ -6,11 +6,11 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fmt, thread};
 
 use arrow::datatypes::{DataType, TimeUnit};
-use icesift_error::{Result, Warning, ensure, error};
+use icesift_error::{Context, Result, Warning, ensure, error};
 use icesift_expr::{BindOptions, Scalar, bind_implied, bind_with_notes, parse_scalar};
 use icesift_table::{PlanOptions, Version};
 
-use crate::columns::{Projection, with_metadata_columns};
+use crate::columns::{Projection, file_columns, iceberg_columns, with_metadata_columns};
 use crate::pipeline::Interrupt;
 use crate::scan::{Bound, Settings};
 use crate::shard::Portion;
@@ -76,8 +76,8 @@ impl ScanBuilder {
 
     /// The columns to return, in this order. `*` is all of them, and `a.b` is struct `a` with only its field `b`.
     ///
-    /// The metadata columns `_file` and `_pos`, and in format 3 `_row_id` and `_last_updated_sequence_number`,
-    /// are returned only when named.
+    /// The metadata columns `_file`, `_pos`, `_spec_id` and `_partition`, and in format 3 `_row_id` and
+    /// `_last_updated_sequence_number`, are returned only when named.
     pub fn select(mut self, columns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         self.columns = columns.into_iter().map(|name| name.as_ref().to_owned()).collect();
         self
@@ -190,12 +190,12 @@ impl ScanBuilder {
             InvalidArgument,
             "overwrites can be skipped only in a scan of what was appended since a snapshot"
         );
-        let (columns, has_lineage, appends) = match &self.table.origin {
+        let (columns, metadata_columns, unreadable, appends) = match &self.table.origin {
             Origin::Iceberg(table) => {
                 let (snapshot, schema) = table.resolve(&version)?;
                 let appends = self.appended_since.map(|id| table.appends_since(id, snapshot, self.skips_overwrites));
                 let appends = appends.transpose()?.map(|appends| appends.into_iter().cloned().collect());
-                (&schema.fields, table.metadata().format_version >= 3, appends)
+                (&schema.fields, iceberg_columns(table, schema), schema.check_whole().err(), appends)
             }
             Origin::Files(files) => {
                 ensure!(
@@ -203,19 +203,27 @@ impl ScanBuilder {
                     InvalidArgument,
                     "plain files have no snapshots, branches or tags"
                 );
-                (&files.fields, false, None)
+                (&files.fields, file_columns(), None, None)
             }
         };
-        let fields = with_metadata_columns(columns, has_lineage);
-        let (filter, filter_notes) = bind_with_notes(&self.filter, &fields, &self.binding)?;
+        let fields = with_metadata_columns(columns, metadata_columns, self.binding.case_sensitive);
+        let bind = || -> Result<_> {
+            let filter = bind_with_notes(&self.filter, &fields, &self.binding)?;
+            let (case_sensitive, views) = (self.binding.case_sensitive, self.string_views);
+            Ok((filter, Projection::new(&self.columns, &fields, columns.len(), case_sensitive, views)?))
+        };
+        let ((filter, filter_notes), projection) = match unreadable {
+            None => bind()?,
+            Some(error) if self.columns.iter().any(|name| name == "*") => return Err(error),
+            // The column that can't be read may be the very one that was not found.
+            Some(error) => bind().context(|| error.to_string())?,
+        };
         let folder_filter = match &self.table.origin {
             Origin::Files(set) if !set.all_fit() => {
                 Some(bind_implied(&self.filter, &fields, &set.keys, &self.binding)?)
             }
             _ => None,
         };
-        let projection =
-            Projection::new(&self.columns, &fields, columns.len(), self.binding.case_sensitive, self.string_views)?;
         Ok(Scan(Arc::new(Bound {
             origin: self.table.origin,
             version,

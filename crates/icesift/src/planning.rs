@@ -5,8 +5,8 @@ use std::sync::Arc;
 use icesift_error::Result;
 use icesift_format::Footer;
 use icesift_table::{
-    DeleteIndex, FileFormat, FileTask, Manifest, PlanCounters, PlanOptions, Planner, Snapshot, appended_manifests,
-    plan_listed_files, shares,
+    DeleteIndex, FileFormat, FileTask, Manifest, PlanCounters, PlanOptions, Planner, Snapshot, plan_listed_files,
+    shares,
 };
 
 use crate::files::FileSet;
@@ -39,7 +39,11 @@ enum Rest {
 impl Rest {
     fn of(run: &Arc<Run>, explain: bool) -> Result<Self> {
         let (scan, filter) = (&run.scan, run.scan.filter.clone());
-        let options = PlanOptions { residual_cache_size: scan.settings.residual_cache_size, explain };
+        let options = PlanOptions {
+            residual_cache_size: scan.settings.residual_cache_size,
+            explain,
+            warnings: run.warnings.clone(),
+        };
         let table = match (&scan.origin, &scan.portion.shipped) {
             (Origin::Iceberg(table), _) => table,
             (Origin::Files(set), Some(shipment)) => {
@@ -56,7 +60,7 @@ impl Rest {
             (Some(shipment), _) => {
                 return Ok(Self::of_tasks(shipment.unpack(&planner(None)?)?, PlanCounters::default()));
             }
-            (None, Some(appends)) => planner(None)?.with_manifests(manifests_of(run, appends)?)?,
+            (None, Some(appends)) => planner(None)?.with_manifests(manifests_of(run, table, appends)?)?,
             (None, None) => planner(snapshot)?,
         });
         let deletes = index_deletes(run, &planner)?;
@@ -160,10 +164,12 @@ fn fetch_and<T: Send + 'static, Decoded>(
     decode(&file)
 }
 
-fn manifests_of(run: &Run, appends: &[Snapshot]) -> Result<Vec<Manifest>> {
+fn manifests_of(run: &Arc<Run>, table: &Arc<icesift_table::Table>, appends: &[Snapshot]) -> Result<Vec<Manifest>> {
     let job = |snapshot: &Snapshot| {
-        let (storage, snapshot) = (run.storage.clone(), snapshot.clone());
-        Job::new(move |outlet| outlet.send(appended_manifests(&storage, &snapshot)?).map(|()| Vec::new()))
+        let (run, table, snapshot) = (run.clone(), table.clone(), snapshot.clone());
+        Job::new(move |outlet| {
+            outlet.send(table.appended_manifests(&run.storage, &snapshot, &run.warnings)?).map(|()| Vec::new())
+        })
     };
     Ok(flatten(run.gather(appends.iter().map(job).collect())?))
 }

@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use icesift_error::{Result, Warnings};
+use icesift_expr::Column;
 use icesift_format::PageCounts;
 use icesift_storage::Storage;
-use icesift_table::MappedField;
+use icesift_table::{LAST_UPDATED_SEQUENCE_NUMBER_ID, MappedField, ROW_ID_ID};
 
 use crate::Progress;
 use crate::columns::Projection;
@@ -23,6 +24,8 @@ pub(crate) struct Run {
     pub projection: Projection,
     /// Counts this run's requests alone.
     pub storage: Storage,
+    /// Whether the filter or the projection has a column of row lineage.
+    pub uses_lineage: bool,
     pub progress: Progress,
     pub warnings: Warnings,
     /// Of the delete files that are being fetched before their turn.
@@ -62,7 +65,9 @@ impl Run {
     }
 
     fn with_warnings(scan: &Arc<Bound>, projection: Projection, warnings: Warnings) -> Arc<Self> {
+        let is_lineage = |column: &Column| matches!(column.id, ROW_ID_ID | LAST_UPDATED_SEQUENCE_NUMBER_ID);
         Arc::new(Self {
+            uses_lineage: [&scan.filter, &projection.expr].iter().any(|expr| expr.columns().iter().any(is_lineage)),
             scan: scan.clone(),
             projection,
             storage: scan.origin.storage().with_fresh_counters(),

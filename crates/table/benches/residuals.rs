@@ -46,10 +46,12 @@ fn measure(
     partitions: &[Vec<Scalar>],
     residual_cache_size: usize,
 ) -> Result<(Duration, PlanCounters)> {
-    let (schema, options) = (&table.metadata().schemas[0], PlanOptions { residual_cache_size, explain: false });
+    let (schema, options) =
+        (&table.metadata().schemas[0], PlanOptions { residual_cache_size, ..PlanOptions::default() });
     let run = |_| {
         let start = Instant::now();
-        let planner = Planner::new(table.clone(), table.storage().clone(), None, schema, filter.clone(), options)?;
+        let planner =
+            Planner::new(table.clone(), table.storage().clone(), None, schema, filter.clone(), options.clone())?;
         black_box(planner.partition_residuals(0, partitions)?);
         Ok((start.elapsed(), planner.counters()))
     };

@@ -1,10 +1,11 @@
-//! What was appended between two snapshots.
+//! What the commits before a snapshot did.
+
+use std::iter::successors;
 
 use icesift_error::{Result, bail, ensure, error};
-use icesift_storage::Storage;
 
-use crate::plan::read_manifests;
-use crate::{Manifest, ManifestContent, Snapshot, Table};
+use crate::metadata::NO_SNAPSHOT;
+use crate::{Snapshot, Table};
 
 impl Table {
     /// The appends after the snapshot `since`, up to and including `last`, oldest first.
@@ -16,7 +17,7 @@ impl Table {
         last: Option<&'a Snapshot>,
         skip_others: bool,
     ) -> Result<Vec<&'a Snapshot>> {
-        let by_id: foldhash::HashMap<_, _> = self.metadata().snapshots.iter().map(|it| (it.id, it)).collect();
+        let by_id = self.metadata().snapshots_by_id();
         let not_an_ancestor = || error!(InvalidArgument, "snapshot {since} is not an ancestor of the one being read");
         let mut range = Vec::new();
         // `since` itself may have expired: its child still names it.
@@ -31,7 +32,7 @@ impl Table {
         }
         let mut appends = Vec::new();
         for snapshot in range.into_iter().rev() {
-            match snapshot.summary().get("operation").map_or("unknown", String::as_str) {
+            match snapshot.operation().as_str() {
                 "append" => appends.push(snapshot),
                 "replace" => {}
                 other => ensure!(
@@ -45,13 +46,17 @@ impl Table {
         }
         Ok(appends)
     }
-}
 
-/// The manifests that hold the data files which this snapshot added, each set to give only those.
-pub fn appended_manifests(storage: &Storage, snapshot: &Snapshot) -> Result<Vec<Manifest>> {
-    let is_new = |manifest: &Manifest| {
-        manifest.content == ManifestContent::Data && manifest.added_snapshot_id.is_none_or(|id| id == snapshot.id)
-    };
-    let manifests = read_manifests(storage, snapshot)?.into_iter().filter(is_new);
-    Ok(manifests.map(|manifest| Manifest { only_added_by: Some(snapshot.id), ..manifest }).collect())
+    /// Whether this snapshot and all before it are appends, and none of them has expired.
+    pub(crate) fn has_only_appended(&self, last: &Snapshot) -> bool {
+        let by_id = self.metadata().snapshots_by_id();
+        let parent_id = |snapshot: &Snapshot| snapshot.parent_id.filter(|id| *id != NO_SNAPSHOT);
+        let history = successors(Some(last), |snapshot| by_id.get(&parent_id(snapshot)?).copied()).take(by_id.len());
+        let oldest = history.take_while(|snapshot| snapshot.operation() == "append").last();
+        // PyIceberg forgets a parent that has expired, but then the oldest snapshot has files that it did not add.
+        oldest.is_some_and(|oldest| {
+            let (added, total) = (oldest.counts("added").files, oldest.counts("total").files);
+            parent_id(oldest).is_none() && added.is_none_or(|added| total <= Some(added))
+        })
+    }
 }

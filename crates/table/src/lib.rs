@@ -24,7 +24,6 @@ mod tests;
 mod value;
 
 pub use crate::deletes::{DeleteFile, DeleteIndex, DeleteKind, Deletes, EqualityGroup, decode_deletion_vector};
-pub use crate::history::appended_manifests;
 pub use crate::manifest::{FileFormat, Manifest, ManifestContent, decode_manifest_list};
 pub use crate::metadata::{
     MappedField, PartitionField, PartitionSpec, RefKind, Schema, Snapshot, SnapshotLogEntry, SnapshotRef,
@@ -39,6 +38,10 @@ pub use crate::table::{Table, Version};
 
 /// The field id of the metadata column `_file`.
 pub const FILE_ID: i32 = i32::MAX - 1;
+/// The field id of the metadata column `_spec_id`.
+pub const SPEC_ID_ID: i32 = i32::MAX - 4;
+/// The field id of the metadata column `_partition`.
+pub const PARTITION_ID: i32 = i32::MAX - 5;
 /// The field id of `file_path` in a position delete file.
 pub const DELETE_FILE_PATH_ID: i32 = i32::MAX - 101;
 /// The field id of `pos` in a position delete file.
@@ -47,3 +50,8 @@ pub const DELETE_POSITION_ID: i32 = i32::MAX - 102;
 pub const ROW_ID_ID: i32 = i32::MAX - 107;
 /// The field id of the metadata column `_last_updated_sequence_number`.
 pub const LAST_UPDATED_SEQUENCE_NUMBER_ID: i32 = i32::MAX - 108;
+
+/// The specification keeps the highest ids for metadata columns, and the fields of `_partition` have negative ones.
+pub fn is_metadata_column(id: i32) -> bool {
+    !(0..=i32::MAX - 200).contains(&id)
+}

@@ -6,7 +6,9 @@ use icesift_error::{Context, Result, bail, error};
 use icesift_expr::Field;
 use icesift_storage::{Storage, without_secrets};
 
-use crate::{MappedField, RefKind, Schema, Snapshot, TableMetadata, find_metadata};
+use crate::metadata::NO_SNAPSHOT;
+use crate::partition::partition_column;
+use crate::{MappedField, PartitionSpec, PartitionType, RefKind, Schema, Snapshot, TableMetadata, find_metadata};
 
 /// A table as one metadata file describes it.
 #[derive(Debug)]
@@ -100,25 +102,37 @@ impl Table {
     pub fn resolve(&self, version: &Version) -> Result<(Option<&Snapshot>, &Schema)> {
         let metadata = &self.metadata;
         let current_schema = metadata.schema(metadata.current_schema_id)?;
+        let existing = |id| Some(id).filter(|id| *id != NO_SNAPSHOT);
         let named =
             |id| metadata.snapshot(id).ok_or_else(|| error!(Corrupt, "{} lacks the snapshot {id}", self.shown_path()));
-        let snapshot = match version {
-            Version::Current => return Ok((metadata.current_snapshot_id.map(named).transpose()?, current_schema)),
+        let (snapshot, has_current_schema) = match version {
+            Version::Current => (metadata.current_snapshot_id.map(named), true),
             Version::Ref(name) => match metadata.refs.get(name) {
-                Some(head) if head.kind == RefKind::Branch => {
-                    return Ok((Some(named(head.snapshot_id)?), current_schema));
-                }
-                Some(tag) => named(tag.snapshot_id)?,
-                None if name == "main" => return Ok((None, current_schema)),
+                Some(head) => (existing(head.snapshot_id).map(named), head.kind == RefKind::Branch),
+                None if name == "main" => (None, true),
                 None => {
                     let names: Vec<_> = metadata.refs.keys().collect();
                     bail!(InvalidArgument, "the table has no branch or tag {name:?}; it has {names:?}")
                 }
             },
-            Version::SnapshotId(id) => self.snapshot(*id)?,
-            Version::AsOf(time) => self.snapshot(self.snapshot_id_as_of(*time)?)?,
+            Version::SnapshotId(id) => (Some(self.snapshot(*id)), false),
+            Version::AsOf(time) => (existing(self.snapshot_id_as_of(*time)?).map(|id| self.snapshot(id)), false),
         };
-        Ok((Some(snapshot), snapshot.schema_id.map_or(Ok(current_schema), |id| metadata.schema(id))?))
+        let snapshot = snapshot.transpose()?;
+        let own_schema = snapshot.and_then(|snapshot| snapshot.schema_id).filter(|_| !has_current_schema);
+        Ok((snapshot, own_schema.map_or(Ok(current_schema), |id| metadata.schema(id))?))
+    }
+
+    /// A spec, with the types that its fields have under this schema.
+    pub(crate) fn partition_type(&self, spec: &PartitionSpec, schema: &Schema) -> PartitionType {
+        PartitionType::new(spec, |id| schema.field(id).or_else(|| self.path_to(id)?.pop()))
+    }
+
+    /// The metadata column `_partition`.
+    pub fn partition_column(&self, schema: &Schema) -> Field {
+        let mut specs = Vec::from_iter(&self.metadata.specs);
+        specs.sort_by_key(|spec| spec.id);
+        partition_column(specs.into_iter().map(|spec| self.partition_type(spec, schema)))
     }
 
     /// The metadata file's path, fit to be shown.

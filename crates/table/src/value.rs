@@ -2,8 +2,20 @@
 
 use arrow::datatypes::{DataType, TimeUnit};
 use icesift_expr::Value;
+use smallvec::SmallVec;
 
 use crate::avro::{Datum, Record};
+
+/// Room for a truncated bound, without an allocation.
+pub(crate) type ShortBytes = SmallVec<[u8; 24]>;
+
+/// The least bytes that are greater than all that start with `prefix`, if there are any.
+pub(crate) fn past_prefix(prefix: &[u8]) -> Option<ShortBytes> {
+    let carry = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
+    let mut next = SmallVec::from_slice(&prefix[..=carry]);
+    next[carry] += 1;
+    Some(next)
+}
 
 /// How many of a date's or a timestamp's units make a day.
 pub(crate) fn units_per_day(data_type: &DataType) -> Option<i128> {

@@ -15,6 +15,13 @@ FIRST_COMMIT_MS = 1_704_067_200_000
 DAY_MS = 86_400_000
 
 
+def counts(kind, files):
+    """Part of a snapshot's summary."""
+    rows = [file["record_count"] for file in files if file["content"] == 0]
+    numbers = {"data-files": len(rows), "records": sum(rows), "delete-files": len(files) - len(rows)}
+    return {f"{kind}-{name}": str(number) for name, number in numbers.items()}
+
+
 class Table:
     def __init__(self, folder, fields, *spec, version=2, location=None, codec="deflate"):
         self.folder, self.location, self.codec = Path(folder), location or str(folder), codec
@@ -92,18 +99,18 @@ class Table:
         """Makes a snapshot, a day after the last. `listed` overrides what the list says of the new manifests."""
         snapshots = self.metadata["snapshots"]
         sequence_number = len(snapshots) + 1 if self.metadata["format-version"] > 1 else 0
+        stamp = {"snapshot-id": 101 + len(snapshots), "timestamp-ms": FIRST_COMMIT_MS + DAY_MS * len(snapshots)}
         self.manifests = [self.without(manifest, removed, sequence_number) for manifest in self.manifests]
         for _, files in groupby(added, lambda file: (file["content"] > 0, file["spec_id"])):
             entries = [Entry(file, sequence_number=file.get("sequence_number")) for file in files]
-            self.manifests.append(self.write_manifest(entries, sequence_number) | (listed or {}))
+            manifest = self.write_manifest(entries, sequence_number) | {"added_snapshot_id": stamp["snapshot-id"]}
+            self.manifests.append(manifest | (listed or {}))
 
         live = [entry.file for manifest in self.manifests for entry in self.live_entries(manifest)]
-        deletes = sum(file["content"] > 0 for file in live)
-        totals = {"total-data-files": str(len(live) - deletes), "total-delete-files": str(deletes)}
-        stamp = {"snapshot-id": 101 + len(snapshots), "timestamp-ms": FIRST_COMMIT_MS + DAY_MS * len(snapshots)}
         contents = {
             "manifest-list": self.new_path("metadata/list-{}.avro"),
-            "summary": {"operation": "append", **totals},
+            "summary": {"operation": "append", **counts("added", added), **counts("total", live)},
+            "parent-snapshot-id": self.metadata.get("current-snapshot-id"),
         }
         write_avro(self.local(contents["manifest-list"]), LIST_SCHEMA, self.manifests, self.codec)
         schema_id = self.metadata["current-schema-id"]
@@ -111,6 +118,14 @@ class Table:
         self.metadata["snapshot-log"].append(stamp)
         self.metadata["current-snapshot-id"] = stamp["snapshot-id"]
         return stamp["snapshot-id"]
+
+    @property
+    def snapshot(self):
+        return self.metadata["snapshots"][-1]
+
+    def rewrite_list(self):
+        """After a change to `manifests`."""
+        write_avro(self.local(self.snapshot["manifest-list"]), LIST_SCHEMA, self.manifests, self.codec)
 
     def live_entries(self, manifest):
         return [entry for entry in self.entries[manifest["manifest_path"]] if entry.status != DELETED]

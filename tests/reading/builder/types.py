@@ -63,6 +63,8 @@ def arrow_field(source, with_ids=True):
             type = pa.map_(child(key_id, "key", key, True), child(value_id, "value", value))
         case name if name.startswith("decimal"):
             type = pa.decimal128(*map(int, re.findall(r"\d+", name)))
+        case name if name.startswith("fixed"):
+            type = pa.binary(int(name[6:-1]))
         case name:
             type = ARROW_TYPES[name]
     metadata = {"PARQUET:field_id": str(source["id"])} if with_ids else None

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use icesift_error::{Result, ensure};
 use icesift_expr::{Field, Scalar};
 use icesift_format::{Binding, Columns, File, Footer};
-use icesift_table::{FILE_ID, MappedField, Partition};
+use icesift_table::{FILE_ID, MappedField, Partition, SPEC_ID_ID};
 
 use crate::run::Run;
 use crate::table::Origin;
@@ -62,7 +62,11 @@ impl Binding for FileBinding<'_> {
         match &self.run.scan.origin {
             _ if field.id == FILE_ID => self.path.into(),
             Origin::Files(files) => files.fill(self.path, field),
-            Origin::Iceberg(_) => self.partition.identity_value(field.id).unwrap_or(&field.default).clone(),
+            Origin::Iceberg(_) if field.id == SPEC_ID_ID => Scalar::Int(self.partition.spec_id().into()),
+            Origin::Iceberg(_) => {
+                let partition = self.partition;
+                partition.member_value(field).or(partition.identity_value(field.id)).unwrap_or(&field.default).clone()
+            }
         }
     }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use icesift_error::{Context, Result, ensure};
-use icesift_expr::{Expr, Scalar, residual};
+use icesift_error::{Context, Result, ensure, warning};
+use icesift_expr::{Column, Expr, Facts, May, Scalar, residual};
 use icesift_format::{File, Part};
 use icesift_table::{FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, ROW_ID_ID};
 use roaring::RoaringTreemap;
@@ -21,6 +21,9 @@ pub(crate) struct DataFile {
     pub task: FileTask,
     pub contents: Arc<dyn File>,
     pub filter: Expr,
+    /// The filter before any statistics cut it, and its columns. It takes over where they turn out to be wrong.
+    pub whole_filter: Expr,
+    pub whole_filter_columns: Vec<Column>,
     pub projection: Expr,
     /// A struct of the key columns, for each group of equality deletes.
     pub keys: Vec<Expr>,
@@ -31,28 +34,33 @@ pub(crate) struct DataFile {
 }
 
 impl DataFile {
-    pub fn open(run: Arc<Run>, Planned { task, footer }: Planned) -> Result<Self> {
+    pub fn open(run: Arc<Run>, Planned { mut task, footer }: Planned) -> Result<Self> {
         check_not_encrypted(&task.path, task.encrypted)?;
         let footer = footer.map_or_else(|| read_footer(&run, &task.path, task.format, Some(task.size)), Ok)?;
         let (rows, recorded) = (footer.rows(), task.record_count);
         ensure!(
-            rows == recorded,
+            rows == recorded || task.is_record_count_doubted,
             Corrupt,
             "{} has {rows} rows, but its manifest says {recorded}",
             run.storage.describe(&task.path)
         );
+        task.record_count = rows;
         run.tally.files_opened.add(1);
 
         let mut columns = KeyColumns::new(&run.scan);
         let keys =
             task.deletes.equality_groups().iter().map(|group| columns.pack(&group.key_ids)).collect::<Result<_>>()?;
         let contents = FileBinding::bind(&run, footer, &task.path, &task.partition, &columns.fields)?;
-        let (filter, projection) = (with_lineage(&task.residual, &task), with_lineage(&run.projection.expr, &task));
+        let in_file = |expr: &Expr| if run.uses_lineage { with_lineage(expr, &task) } else { expr.clone() };
+        let (filter, projection) = (in_file(&task.residual), in_file(&run.projection.expr));
+        let whole_filter = task.before_metrics.as_ref().map_or(filter.clone(), in_file);
         Ok(Self {
             run,
             task,
             contents,
             filter,
+            whole_filter_columns: whole_filter.columns(),
+            whole_filter,
             projection,
             keys,
             deleted_keys: Vec::new(),
@@ -65,8 +73,8 @@ impl DataFile {
         self.contents.clone().part(index)
     }
 
-    /// The parts that their facts don't rule out.
-    pub fn candidate_parts(&self) -> Result<Vec<usize>> {
+    /// The parts that their facts don't rule out, each with its filter.
+    pub fn candidate_parts(&self) -> Result<Vec<(usize, Expr)>> {
         let (parts, tally) = (self.contents.parts(), &self.run.tally);
         tally.row_groups.add(parts.len());
         tally.rows_in_row_groups.add(self.task.record_count as usize);
@@ -74,12 +82,30 @@ impl DataFile {
             let mut candidates = Vec::new();
             for (index, _) in parts.iter().enumerate().filter(|(_, rows)| !rows.is_empty() && self.task.includes(rows))
             {
-                let facts = self.part(index).facts(&self.filter)?;
-                candidates.extend((!residual(&self.filter, &*facts).is_false()).then_some(index));
+                let facts = self.part(index).facts(&self.whole_filter)?;
+                let filter = self.filter_under(&*facts);
+                candidates.extend((!residual(filter, &*facts).is_false()).then(|| (index, filter.clone())));
             }
             Ok(candidates)
         };
         tally.indexes.time(|| self.naming_file(find))
+    }
+
+    /// What the manifest's metrics cut from the filter stays cut only where the file's own statistics bear them out.
+    /// The gain is in what those lack, a count of NaNs.
+    fn filter_under(&self, facts: &dyn Facts) -> &Expr {
+        let [whole, cut] = [&self.whole_filter, &self.filter];
+        if whole.ptr_eq(cut) || residual(whole, &WithoutNan(facts)) == residual(cut, &WithoutNan(facts)) {
+            return cut;
+        }
+        if residual(whole, facts).is_false() && !residual(cut, facts).is_false() {
+            let path = self.run.storage.describe(&self.task.path);
+            self.run.warnings.add(warning!(
+                "the statistics in {path} contradict its manifest's and were used instead; a file that was skipped or \
+                 counted for its manifest's statistics was not checked"
+            ));
+        }
+        whole
     }
 
     /// Runs a step of reading, whose panics become errors too.
@@ -96,15 +122,23 @@ impl DataFile {
     }
 }
 
-/// A row's id and last update are stored only if it was copied from another file. Otherwise it inherits them.
+struct WithoutNan<'a>(&'a dyn Facts);
+
+impl Facts for WithoutNan<'_> {
+    fn may(&self, column: &Column) -> Option<May<'_>> {
+        self.0.may(column).map(|may| May { nan: false, ..may })
+    }
+}
+
+/// A row's id and last update are stored only if it was copied from another file. Otherwise it inherits them. In a
+/// file that was given no ids, both are null whatever it stores.
 fn with_lineage(expr: &Expr, task: &FileTask) -> Expr {
-    let Some(first_row_id) = task.first_row_id else { return expr.clone() };
     expr.replace(&mut |stored| {
-        let inherited = match stored.as_column()?.id {
-            ROW_ID_ID => Expr::row_index().plus(first_row_id),
-            LAST_UPDATED_SEQUENCE_NUMBER_ID => {
-                Expr::literal(Scalar::Int(task.sequence_number.into()), stored.data_type().clone())
-            }
+        let literal = |value| Expr::literal(value, stored.data_type().clone());
+        let inherited = match (stored.as_column()?.id, task.first_row_id) {
+            (ROW_ID_ID | LAST_UPDATED_SEQUENCE_NUMBER_ID, None) => return Some(literal(Scalar::Null)),
+            (ROW_ID_ID, Some(first_row_id)) => Expr::row_index().plus(first_row_id),
+            (LAST_UPDATED_SEQUENCE_NUMBER_ID, _) => literal(Scalar::Int(task.sequence_number.into())),
             _ => return None,
         };
         Some(Expr::coalesce(vec![stored.clone(), inherited]))

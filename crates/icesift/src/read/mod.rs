@@ -65,7 +65,7 @@ fn file_jobs(
 ) -> Result<Vec<Job<RecordBatch>>> {
     if run.projection.schema.fields().is_empty() {
         let whole_files = tasks.extract_if(.., |Planned { task, .. }| {
-            task.residual.is_true() && task.deletes.is_empty() && task.slice.is_none()
+            task.residual.is_true() && !task.is_record_count_doubted && task.deletes.is_empty() && task.slice.is_none()
         });
         let rows = whole_files.fold(0_u64, |rows, planned| rows.saturating_add(planned.task.record_count));
         if rows > 0 {
@@ -94,5 +94,5 @@ fn part_jobs(
         file.load_deletes(&deletes, &|| outlet.check_wanted())?;
     }
     let file = Arc::new(file);
-    Ok(parts.into_iter().map(|index| part::job(file.clone(), index)).collect())
+    Ok(parts.into_iter().map(|(index, filter)| part::job(file.clone(), index, filter)).collect())
 }

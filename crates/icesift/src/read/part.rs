@@ -9,7 +9,7 @@ use icesift_error::Result;
 use icesift_expr::{Expr, Selection};
 
 use super::fetcher::{Fetcher, Need};
-use super::stages::Stages;
+use super::stages::{Stages, Statistics};
 use super::survivors::Survivors;
 use super::{Batches, DataFile};
 use crate::pipeline::Job;
@@ -22,44 +22,68 @@ const MIN_WINDOW_ROWS: usize = 256;
 /// Each thread decompresses the pages at the border, which is not worth it for less.
 const MIN_WINDOWS_TO_SHARE: usize = 3;
 
-pub(super) fn job(file: Arc<DataFile>, index: usize) -> Job<RecordBatch> {
-    job_in(file, move |file, outlet| {
+/// What one job reads of a part.
+#[derive(Clone)]
+struct Reading {
+    file: Arc<DataFile>,
+    index: usize,
+    filter: Expr,
+    statistics: Statistics,
+}
+
+pub(super) fn job(file: Arc<DataFile>, index: usize, filter: Expr) -> Job<RecordBatch> {
+    job_in(file.clone(), move |outlet| {
         let (part, tally) = (file.part(index), &file.run.tally);
-        let fetcher = Fetcher::new(file, &*part, outlet, Vec::new());
-        fetcher.meet(Need::Indexes, &file.filter)?;
+        let fetcher = Fetcher::new(&file, &*part, outlet, Vec::new());
+        fetcher.meet(Need::Indexes, &filter)?;
         let before_data = |filter: &Expr, rows: &[Range<usize>]| {
             fetcher.narrow_to(rows);
             fetcher.meet(Need::FilterColumns, filter)
         };
-        let (filter, stretches) = tally.indexes.time(|| part.consult_indexes(&file.filter, &before_data))?;
+        let (filter, stretches) = tally.indexes.time(|| part.consult_indexes(&filter, &before_data))?;
         tally.row_groups_read.add(usize::from(!stretches.is_empty()));
-        let len = (WINDOW_WORK / filter.size()).clamp(MIN_WINDOW_ROWS, WINDOW_ROWS);
-        let windows = |rows: Range<usize>| rows.clone().step_by(len).map(move |start| start..rows.end.min(start + len));
-        read(file, &fetcher, &filter, stretches.into_iter().flat_map(windows).collect(), outlet)
+        let reading = Reading { file: file.clone(), index, filter, statistics: Statistics::Believed };
+        read(&reading, &fetcher, into_windows(stretches, &reading.filter), outlet)
+    })
+}
+
+/// Reads these rows of a part under the whole filter, since its statistics have turned out to be wrong.
+fn job_without_statistics(Reading { file, index, .. }: &Reading, rows: Range<usize>) -> Job<RecordBatch> {
+    let filter = file.whole_filter.clone();
+    let reading = Reading { file: file.clone(), index: *index, filter, statistics: Statistics::Disproved };
+    job_in(file.clone(), move |outlet| {
+        let part = reading.file.part(reading.index);
+        let fetcher = Fetcher::new(&reading.file, &*part, outlet, Vec::new());
+        read(&reading, &fetcher, into_windows([rows], &reading.filter), outlet)
     })
 }
 
 fn job_in(
     file: Arc<DataFile>,
-    work: impl FnOnce(&Arc<DataFile>, &Batches<'_>) -> Result<()> + Send + 'static,
+    work: impl FnOnce(&Batches<'_>) -> Result<Option<Job<RecordBatch>>> + Send + 'static,
 ) -> Job<RecordBatch> {
-    Job::new(move |outlet| {
-        file.naming_file(|| work(&file, outlet))?;
-        Ok(Vec::new())
-    })
+    Job::new(move |outlet| file.naming_file(|| work(outlet)).map(Vec::from_iter))
 }
 
+fn into_windows(stretches: impl IntoIterator<Item = Range<usize>>, filter: &Expr) -> VecDeque<Range<usize>> {
+    let len = (WINDOW_WORK / filter.size()).clamp(MIN_WINDOW_ROWS, WINDOW_ROWS);
+    let windows = |rows: Range<usize>| rows.clone().step_by(len).map(move |start| start..rows.end.min(start + len));
+    stretches.into_iter().flat_map(windows).collect()
+}
+
+/// Leaves a job for the rest of the windows if their rows disprove the part's statistics.
 fn read(
-    file: &Arc<DataFile>,
+    reading: &Reading,
     fetcher: &Fetcher<'_>,
-    filter: &Expr,
     mut windows: VecDeque<Range<usize>>,
     outlet: &Batches<'_>,
-) -> Result<()> {
+) -> Result<Option<Job<RecordBatch>>> {
+    let Reading { file, filter, statistics, .. } = reading;
+    let mut end = windows.back().map_or(0, |last| last.end);
     let (part, limit) = (fetcher.part, file.run.scan.settings.limit);
-    let stages = Stages::new(file, fetcher, filter, outlet)?;
+    let stages = Stages::new(file, fetcher, filter, *statistics, outlet)?;
     let next_rows = |windows: &mut VecDeque<_>| {
-        let window = windows.pop_front().filter(|_| !stages.has_reached_limit())?;
+        let window = windows.pop_front().filter(|_| !stages.is_done())?;
         Some(live_rows(file, part.positions().start, window))
     };
 
@@ -76,7 +100,7 @@ fn read(
                 Ok(())
             })?;
         }
-        let later = windows.iter().filter(|_| !stages.has_reached_limit());
+        let later = windows.iter().filter(|_| !stages.is_done());
         fetcher.narrow_to(&survivors.stretches_with(later.cloned()));
         survivors.selections().iter().try_for_each(|rows| stages.project(rows))?;
     }
@@ -88,14 +112,15 @@ fn read(
             && outlet.has_idle_thread()
             && let Some(room) = fetcher.shareable_room()
         {
-            let (reopen, filter, later) = (part.reopener(), filter.clone(), windows.split_off(windows.len() / 2));
-            outlet.hand_over(job_in(file.clone(), move |file, outlet| {
-                read(file, &Fetcher::new(file, &*reopen(), outlet, room), &filter, later, outlet)
+            let (reopen, reading, later) = (part.reopener(), reading.clone(), windows.split_off(windows.len() / 2));
+            end = later[0].start;
+            outlet.hand_over(job_in(file.clone(), move |outlet| {
+                read(&reading, &Fetcher::new(&reading.file, &*reopen(), outlet, room), later, outlet)
             }));
         }
         stages.sift(rows, &mut |rows| stages.project(&rows))?;
     }
-    Ok(())
+    Ok(stages.disproved_from().map(|start| job_without_statistics(reading, start..end)))
 }
 
 /// The rows of a window that no position delete names.

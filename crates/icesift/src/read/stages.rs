@@ -2,15 +2,22 @@
 
 use std::cell::Cell;
 
-use arrow::array::AsArray;
-use icesift_error::Result;
-use icesift_expr::{Expr, Selection};
+use arrow::array::{ArrayRef, AsArray};
+use icesift_error::{Result, warning};
+use icesift_expr::{Column, Expr, Selection};
 use icesift_layout::{Lazy, Plan, optimize};
 
 use super::fetcher::{Fetcher, Need};
 use super::{Batches, DataFile};
 use crate::deletes::DeletedKeys;
 use crate::run::Stopwatch;
+
+/// Whether a part's statistics may cut its filter.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Statistics {
+    Believed,
+    Disproved,
+}
 
 pub(super) struct Stages<'a> {
     file: &'a DataFile,
@@ -21,6 +28,8 @@ pub(super) struct Stages<'a> {
     projection: Stage<'a>,
     /// No part need give more than the scan's limit.
     rows_left: Cell<u64>,
+    statistics: Statistics,
+    disproved_from: Cell<Option<usize>>,
 }
 
 /// Its columns are fetched, and its plan is optimized, when the first row gets there.
@@ -43,9 +52,12 @@ impl<'a> Stages<'a> {
         file: &'a DataFile,
         fetcher: &'a Fetcher<'a>,
         filter: &'a Expr,
+        statistics: Statistics,
         outlet: &'a Batches<'a>,
     ) -> Result<Self> {
-        let (layout, tally) = (fetcher.part.layout(filter)?, &file.run.tally);
+        // A layout has facts only for the columns of the filter that it is made for.
+        let with_facts = if statistics == Statistics::Believed { filter } else { &Expr::constant(true) };
+        let (layout, tally) = (fetcher.part.layout(with_facts)?, &file.run.tally);
         let stage = |plan: Plan, need, clock| Stage { plan: Lazy::new(move || optimize(&plan)), need, clock };
         let filtering = |filter: Expr| {
             let stage =
@@ -61,11 +73,27 @@ impl<'a> Stages<'a> {
         let sieves = filtering(safe).into_iter().chain(deleting).chain(filtering(fallible)).collect();
         let projection = stage(layout.project(file.projection.clone()), Need::AllColumns, &tally.projecting);
         let rows_left = file.run.scan.settings.limit.unwrap_or(u64::MAX).into();
-        Ok(Self { file, fetcher, filter, outlet, sieves, projection, rows_left })
+        Ok(Self {
+            file,
+            fetcher,
+            filter,
+            outlet,
+            sieves,
+            projection,
+            rows_left,
+            statistics,
+            disproved_from: None.into(),
+        })
     }
 
-    pub fn has_reached_limit(&self) -> bool {
-        self.rows_left.get() == 0
+    /// Whether no more rows will be sent on.
+    pub fn is_done(&self) -> bool {
+        self.rows_left.get() == 0 || self.disproved_from().is_some()
+    }
+
+    /// The row from which nothing was sent on, because the filter had been cut by statistics that the rows disproved.
+    pub fn disproved_from(&self) -> Option<usize> {
+        self.disproved_from.get()
     }
 
     /// Delivers those of these rows that belong in the result.
@@ -76,11 +104,37 @@ impl<'a> Stages<'a> {
     /// Sends on the batches for rows that were delivered.
     pub fn project(&self, rows: &Selection) -> Result<()> {
         let (plan, mut windows) = self.enter(&self.projection, rows)?;
-        windows.try_for_each(|rows| {
+        while self.disproved_from().is_none()
+            && let Some(rows) = windows.next()
+        {
             let rows = &rows?;
             self.outlet.check_wanted()?;
-            self.outlet.send(self.projection.clock.time(|| self.file.run.projection.batch(&plan.read(rows)?))?)
-        })
+            let columns = self.projection.clock.time(|| plan.read(rows))?;
+            if self.statistics == Statistics::Believed && self.disproves_statistics(&columns)? {
+                self.disproved_from.set(Some(rows.window().start));
+            } else {
+                self.outlet.send(self.projection.clock.time(|| self.file.run.projection.batch(&columns))?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether one of the filter's columns has a null among these projected rows, where the statistics allow for none.
+    fn disproves_statistics(&self, columns: &ArrayRef) -> Result<bool> {
+        let file = self.file;
+        let mut with_nulls = file.whole_filter_columns.iter().filter(|column| has_nulls(columns, column)).peekable();
+        let Some(facts) = with_nulls.peek().map(|_| self.fetcher.part.facts(&file.whole_filter)).transpose()? else {
+            return Ok(false);
+        };
+        let Some(column) = with_nulls.find(|column| facts.may(column).is_some_and(|may| !may.null)) else {
+            return Ok(false);
+        };
+        let (column, path) = (Expr::column(column.clone()), file.run.storage.describe(&file.task.path));
+        file.run.warnings.add(warning!(
+            "{path} has nulls in {column}, although its statistics count none; they were seen only because the column \
+             was selected"
+        ));
+        Ok(true)
     }
 
     fn sift_through(&self, sieves: &[Sieve<'_>], rows: Selection, deliver: Deliver<'_>) -> Result<()> {
@@ -93,7 +147,7 @@ impl<'a> Stages<'a> {
             return deliver(rows);
         };
         let (plan, mut windows) = self.enter(stage, &rows)?;
-        while !self.has_reached_limit()
+        while !self.is_done()
             && let Some(rows) = windows.next()
         {
             let rows = &rows?;
@@ -124,4 +178,16 @@ impl<'a> Stages<'a> {
         let mut windows = plan.windows(rows, self.file.run.window_bytes());
         Ok((plan, std::iter::from_fn(move || stage.clock.time(|| windows.next()))))
     }
+}
+
+/// Whether a struct of projected columns has this one, and it is null in some row.
+fn has_nulls(mut array: &ArrayRef, column: &Column) -> bool {
+    let mut found = false;
+    for step in column.path.iter() {
+        let Some(member) = array.as_struct_opt().and_then(|parent| parent.column_by_name(&step.name)) else {
+            return false;
+        };
+        (array, found) = (member, found || member.null_count() > 0);
+    }
+    found
 }

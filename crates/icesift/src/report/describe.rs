@@ -10,8 +10,10 @@ use icesift_table::{PartitionField, RefKind, Snapshot, TableMetadata, type_name}
 use serde::Serialize;
 
 use super::partitions::{self, PartitionSize};
-use super::text::{number, printable, section, size};
+use super::text::{number, printable, section, sentences, size};
 use crate::Table;
+use crate::columns::Projection;
+use crate::run::Run;
 use crate::table::Origin;
 
 /// A long history would push the rest off the screen. The JSON has all of it.
@@ -31,6 +33,7 @@ struct Report {
     /// Before deletes.
     rows: Option<u64>,
     bytes: Option<u64>,
+    warnings: Vec<String>,
     columns: Vec<Column>,
     partition_specs: Vec<Spec>,
     partitions: Option<Vec<PartitionSize>>,
@@ -103,8 +106,9 @@ impl Description {
             }
         };
         report.columns = table.fields.iter().map(column).collect();
+        let run = table.scan().build().map(|scan| Run::new(&scan.0, Projection::nothing()));
         // The rest of the report is of most use when the table is damaged.
-        match partitions::measure(table) {
+        match run.clone().and_then(|run| partitions::measure(&run)) {
             Err(error) => report.partitions_error = Some(error.to_string()),
             Ok(sizes) => {
                 let sum = |of: fn(&PartitionSize) -> u64| Some(sizes.iter().map(of).fold(0, u64::saturating_add));
@@ -112,6 +116,8 @@ impl Description {
                 report.partitions = Some(sizes);
             }
         }
+        let met = run.map(|run| run.warnings.to_vec()).unwrap_or_default();
+        report.warnings = table.warnings().iter().chain(&met).map(ToString::to_string).collect();
         Self(Box::new(report))
     }
 }
@@ -183,6 +189,7 @@ impl Display for Description {
             .filter_map(|(label, value)| Some(format!("{label:10}{}", printable(&value?))))
             .collect();
         f.write_str(&overview.join("\n"))?;
+        sentences(f, "Warnings", &report.warnings)?;
 
         let flag = |is_set, word: &str| if is_set { word } else { "" }.to_owned();
         let column = |column: &Column| {

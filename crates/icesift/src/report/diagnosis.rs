@@ -2,13 +2,10 @@
 
 use foldhash::HashMap;
 use icesift_expr::{Column, Expr, Facts, May, Op, Sieve, Value, residual};
-use icesift_table::{FileTask, PlanCounters, TermCounters, Transform};
+use icesift_table::{FileTask, PlanCounters, TermCounters, Transform, is_metadata_column};
 use serde::Serialize;
 
 use super::text::{counted, percent};
-
-/// The specification keeps the ids above this for metadata columns.
-const MAX_COLUMN_ID: i32 = i32::MAX - 200;
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Diagnosis {
@@ -88,7 +85,7 @@ impl KeptFiles {
                 "Plain files have no manifests, so each is opened to see its statistics.".into(),
                 format!("Name folders for the values of {all}, as key=value, or add the files to an Iceberg table."),
             )
-        } else if columns.iter().any(|column| column.id > MAX_COLUMN_ID) {
+        } else if columns.iter().any(|column| is_metadata_column(column.id)) {
             (
                 Cause::NoMetrics,
                 "Manifests have no bounds for metadata columns.".into(),

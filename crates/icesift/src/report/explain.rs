@@ -224,10 +224,12 @@ fn residuals(tasks: &[FileTask]) -> Vec<ResidualUse> {
 fn file_plan(run: &Arc<Run>, task: &FileTask) -> FilePlan {
     let plans = without_panic(|| {
         let file = DataFile::open(run.clone(), Planned { task: task.clone(), footer: None })?;
-        let index = file.candidate_parts()?.first().copied().or(file.contents.parts().first().map(|_| 0));
-        let Some(index) = index else { return Ok((None, None)) };
-        let layout = file.part(index).layout(&file.filter)?;
-        let plan = if file.filter.is_true() { layout.project(file.projection) } else { layout.filter(file.filter) };
+        let first = file.contents.parts().first().map(|_| (0, file.filter.clone()));
+        let Some((index, filter)) = file.candidate_parts()?.into_iter().next().or(first) else {
+            return Ok((None, None));
+        };
+        let layout = file.part(index).layout(&filter)?;
+        let plan = if filter.is_true() { layout.project(file.projection) } else { layout.filter(filter) };
         Ok((Some(plan.to_string()), Some(optimize(&plan)?.to_string())))
     });
     let path = without_secrets(&task.path);

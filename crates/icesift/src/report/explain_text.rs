@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::explain::Explanation;
 use super::outline::{Body, Level, Outline};
-use super::text::{printable, printable_sentence, section};
+use super::text::{printable, section, sentences};
 
 const BAR_WIDTH: usize = 20;
 
@@ -21,10 +21,7 @@ impl Display for Explanation {
 fn write_section(f: &mut Formatter<'_>, heading: &str, body: Body<'_>) -> fmt::Result {
     let one_column = |lines: &[String]| lines.iter().map(|line| vec![line.clone()]).collect::<Vec<_>>();
     match body {
-        Body::Sentences(sentences) => {
-            write!(f, "\n\n{heading}")?;
-            sentences.iter().try_for_each(|sentence| write!(f, "\n  {}", printable_sentence(sentence)))
-        }
+        Body::Sentences(said) => sentences(f, heading, said),
         Body::Lines(lines) => section(f, heading, &one_column(&lines), &[]),
         Body::Funnel(levels) => section(f, heading, &levels.into_iter().map(row).collect::<Vec<_>>(), &[1, 3]),
         Body::Amounts(amounts) => section(f, heading, &amounts.into_iter().map(Vec::from).collect::<Vec<_>>(), &[0]),

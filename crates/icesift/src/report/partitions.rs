@@ -12,8 +12,6 @@ use icesift_table::{Partition, PartitionColumn};
 use serde::{Serialize, Serializer};
 
 use super::text::{number, section, size};
-use crate::Table;
-use crate::columns::Projection;
 use crate::pipeline::Outlet;
 use crate::planning::{Plan, Planned};
 use crate::run::Run;
@@ -34,8 +32,7 @@ pub(super) struct PartitionSize {
 }
 
 /// The partitions of the current snapshot, in the order of their specs and values.
-pub(super) fn measure(table: &Table) -> Result<Vec<PartitionSize>> {
-    let run = Run::new(&table.scan().build()?.0, Projection::nothing());
+pub(super) fn measure(run: &Arc<Run>) -> Result<Vec<PartitionSize>> {
     // Each manifest is summed up by itself, so that memory follows the partitions rather than the files.
     let sum_up = |planned: Vec<Planned>, outlet: &Outlet<'_, Vec<PartitionSize>>| {
         let files = planned.into_iter().map(|Planned { task, .. }| PartitionSize {
@@ -47,7 +44,7 @@ pub(super) fn measure(table: &Table) -> Result<Vec<PartitionSize>> {
         });
         outlet.send(merged(files)).map(|()| Vec::new())
     };
-    let mut sizes = merged(run.gather(Plan::start(&run, false)?.jobs(Arc::new(sum_up)))?.into_iter().flatten());
+    let mut sizes = merged(run.gather(Plan::start(run, false)?.jobs(Arc::new(sum_up)))?.into_iter().flatten());
     sizes.sort_by(|a, b| a.spec_id.cmp(&b.spec_id).then_with(|| a.keys().cmp(b.keys())));
     Ok(sizes)
 }

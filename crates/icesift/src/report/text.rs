@@ -23,6 +23,14 @@ pub(super) fn section(f: &mut Formatter<'_>, heading: &str, rows: &[Vec<String>]
     Ok(())
 }
 
+/// Writes a heading and a line for each sentence. Nothing, if there are none.
+pub(super) fn sentences(f: &mut Formatter<'_>, heading: &str, sentences: &[String]) -> fmt::Result {
+    if !sentences.is_empty() {
+        write!(f, "\n\n{heading}")?;
+    }
+    sentences.iter().try_for_each(|sentence| write!(f, "\n  {}", printable_sentence(sentence)))
+}
+
 /// One line of bounded length, whatever a table or a filter has put in it.
 pub(super) fn printable(text: &str) -> String {
     one_line(text, 240)

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchOptions};
-use arrow::datatypes::{DataType, Field, Schema};
+use arrow::datatypes::{DataType, Schema};
 use icesift_error::Result;
 use icesift_expr::{Expr, Scalar, repeat};
 
@@ -52,11 +52,7 @@ impl FileTask {
                 _ => DataType::Null,
             });
             columns.push(repeat(value, &data_type, 1)?);
-            // An identity keeps its column's extension type, such as UUID.
-            let source = column.source.as_ref().filter(|source| *source.data_type() == data_type);
-            let mut metadata = source.map(|source| source.arrow.metadata().clone()).unwrap_or_default();
-            metadata.remove("PARQUET:field_id");
-            fields.push(Field::new(&column.field.name, data_type, true).with_metadata(metadata));
+            fields.push(column.to_arrow(data_type));
         }
         let options = RecordBatchOptions::new().with_row_count(Some(1));
         Ok(RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), columns, &options)?)

@@ -52,7 +52,8 @@ fn read(group: &RowGroup, decoder: Decoder<'_>) -> Result<Option<Pages>> {
             nulls = Some(is_sound.then_some(rows as u64)?);
         }
         let nans = index.nan_count(page).and_then(|count| count.try_into().ok());
-        Some((start, decoder.summary(Recorded { rows, bounds: page_bounds(&index, page), nulls, nans })))
+        let levels = index.definition_level_histogram(page).unwrap_or_default();
+        Some((start, decoder.summary(Recorded { rows, bounds: page_bounds(&index, page), nulls, nans, levels })))
     };
     Ok(edges.array_windows().enumerate().map(summarize).collect())
 }

@@ -1,7 +1,8 @@
 //! Parquet's bounds and counts, in the table's types, and only as far as they can be trusted.
 
 use arrow::datatypes::DataType;
-use icesift_expr::Scalar;
+use icesift_expr::{Scalar, Value};
+use icesift_faults::footers;
 use icesift_format::{FileColumn, Origin, Promotion, Summary};
 use parquet::basic::{ColumnOrder, Type as Physical};
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -10,11 +11,14 @@ use crate::RowGroup;
 use crate::pages::plain::sign_extended;
 
 /// What a chunk's or a page's statistics say.
+#[derive(Default)]
 pub(super) struct Recorded<'a> {
     pub rows: usize,
     pub bounds: [Option<&'a [u8]>; 2],
     pub nulls: Option<u64>,
     pub nans: Option<u64>,
+    /// How many values have each definition level. Empty if that was not recorded.
+    pub levels: &'a [i64],
 }
 
 /// Reads the statistics of one flat column chunk.
@@ -40,20 +44,38 @@ impl<'a> Decoder<'a> {
 
     pub fn chunk_summary(&self, rows: usize) -> Summary {
         let Some(statistics) = self.chunk.statistics() else {
-            return self.summary(Recorded { rows, bounds: [None; 2], nulls: None, nans: None });
+            return self.summary(Recorded { rows, ..Recorded::default() });
         };
-        // The deprecated bounds compare everything as signed, bytes included.
-        let is_usable = !statistics.is_min_max_deprecated() || self.is_signed_number();
-        let bounds = [statistics.min_bytes_opt(), statistics.max_bytes_opt()].map(|bound| bound.filter(|_| is_usable));
-        self.summary(Recorded { rows, bounds, nulls: statistics.null_count_opt(), nans: statistics.nan_count_opt() })
+        let is_usable =
+            !footers::bounds_ordered_as_signed(!statistics.is_min_max_deprecated(), self.is_signed_number());
+        self.summary(Recorded {
+            rows,
+            bounds: [statistics.min_bytes_opt(), statistics.max_bytes_opt()].map(|bound| bound.filter(|_| is_usable)),
+            nulls: statistics.null_count_opt(),
+            nans: statistics.nan_count_opt(),
+            levels: self.chunk.definition_level_histogram().map_or(&[], |histogram| histogram.values()),
+        })
     }
 
     pub fn summary(&self, recorded: Recorded<'_>) -> Summary {
-        let [lower, upper] = recorded.bounds.map(|bound| self.bound(bound?)).map(|bound| bound.unwrap_or(Scalar::Null));
+        let Recorded { rows, bounds, nulls, nans, levels } = match footers::statistics_miscounted(self.writer) {
+            true => Recorded { rows: recorded.rows, ..Recorded::default() },
+            false => recorded,
+        };
+        let nulls = nulls.filter(|nulls| !footers::null_count_contradicted(*nulls, levels));
+        let [lower, upper] = bounds.map(|bound| self.bound(bound?)).map(|bound| bound.unwrap_or(Scalar::Null));
         let is_optional = self.chunk.column_descr().max_def_level() > 0;
-        let has_values = !is_optional || recorded.nulls != Some(recorded.rows as u64) || !lower.is_null();
-        let may_be_null = (is_optional && recorded.nulls != Some(0)) || self.promotion == Promotion::FromNull;
-        Summary { lower, upper, may_be_null, may_be_nan: has_values && recorded.nans != Some(0), has_values }
+        // A bound, even one that can't be used, contradicts a claim that all rows are null.
+        let has_bound = !lower.is_null() || bounds.iter().flatten().any(|bound| !bound.is_empty());
+        let has_values = !is_optional || nulls != Some(rows as u64) || has_bound;
+        let has_nan_bound = [&lower, &upper].iter().any(|bound| bound.value().is_some_and(Value::is_nan));
+        Summary {
+            may_be_null: (is_optional && nulls != Some(0)) || self.promotion == Promotion::FromNull,
+            may_be_nan: has_values && (nans != Some(0) || has_nan_bound),
+            has_values,
+            lower,
+            upper,
+        }
     }
 
     fn is_signed_number(&self) -> bool {
@@ -63,10 +85,9 @@ impl<'a> Decoder<'a> {
     }
 
     fn bound(&self, bytes: &[u8]) -> Option<Scalar> {
-        match self.order {
-            ColumnOrder::UNKNOWN => return None,
-            ColumnOrder::UNDEFINED if !self.is_signed_number() => return None,
-            _ => {}
+        let has_order = self.order != ColumnOrder::UNDEFINED;
+        if self.order == ColumnOrder::UNKNOWN || footers::bounds_ordered_as_signed(has_order, self.is_signed_number()) {
+            return None;
         }
         let int = match (self.chunk.column_type(), self.stored) {
             (Physical::BOOLEAN, _) => i128::from(*bytes.first()? != 0),
@@ -90,9 +111,9 @@ impl<'a> Decoder<'a> {
         self.promotion.apply_to_bound(int)
     }
 
-    /// A decimal cut short is another number, and Arrow C++ before 4.0 compared decimals' bytes wrongly.
+    /// A decimal cut short is another number.
     fn has_sound_decimal(&self, bytes: &[u8]) -> bool {
         let is_whole = self.chunk.column_descr().type_length() as usize == bytes.len();
-        is_whole && !self.writer.starts_with("parquet-cpp version")
+        is_whole && !footers::decimals_ordered_as_bytes(self.writer)
     }
 }

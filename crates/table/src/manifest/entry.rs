@@ -4,8 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use icesift_error::{Result, bail, ensure};
+use icesift_error::{Result, bail};
 use icesift_expr::{Scalar, Value};
+use icesift_faults::counts::Counts;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -67,22 +68,24 @@ pub(crate) enum EntryContent {
 pub(crate) struct Entry<'a> {
     pub(super) record: Record<'a>,
     pub(super) layout: &'a Layout,
-    partition_type: &'a Arc<PartitionType>,
+    pub(super) partition_type: &'a Arc<PartitionType>,
+    is_record_count_doubted: bool,
     pub content: EntryContent,
     pub sequence_number: i64,
     pub first_row_id: Option<i64>,
 }
 
-/// Visits the live entries, with what they inherit from the manifest list filled in.
+/// Visits the live entries, with what they inherit from the manifest list filled in, and counts them.
 pub(crate) fn for_each_entry(
     container: &Container<'_>,
     manifest: &Manifest,
     partition_type: &Arc<PartitionType>,
     mut visit: impl FnMut(&Entry<'_>) -> Result<()>,
-) -> Result<()> {
+) -> Result<Counts> {
     let layout = &Layout::new(container.root(), partition_type)?;
     let mut next_row_id = manifest.first_row_id;
-    let mut live = 0;
+    let mut live = Counts::ZERO;
+    let is_record_count_doubted = manifest.are_record_counts_doubted;
     container.for_each(|record| {
         let sequence_number =
             match (required(record.long(layout.status), "status")?, record.long(layout.sequence_number)) {
@@ -103,19 +106,24 @@ pub(crate) fn for_each_entry(
                 std::mem::replace(next, next.saturating_add(record.long(layout.record_count).unwrap_or(0)))
             })
         });
-        live += 1;
+        live = live.plus(Counts { files: Some(1), rows: count(record.long(layout.record_count)) });
         if let Some(snapshot_id) = manifest.only_added_by {
             let added_by = record.long(layout.snapshot_id).or(manifest.added_snapshot_id);
             if record.long(layout.status) != Some(ADDED) || required(added_by, "snapshot_id")? != snapshot_id {
                 return Ok(());
             }
         }
-        visit(&Entry { record, layout, partition_type, content, sequence_number, first_row_id })
+        visit(&Entry {
+            record,
+            layout,
+            partition_type,
+            is_record_count_doubted,
+            content,
+            sequence_number,
+            first_row_id,
+        })
     })?;
-    // A file that is cut at the end of a block is still valid Avro.
-    let listed = manifest.live_files.unwrap_or(0);
-    ensure!(live >= listed, Corrupt, "it is cut short: it holds {live} of the {listed} files that its list counts");
-    Ok(())
+    Ok(live)
 }
 
 impl<'a> Entry<'a> {
@@ -131,8 +139,13 @@ impl<'a> Entry<'a> {
         required(self.record.bytes(self.layout.format), "file_format").map(FileFormat::named)
     }
 
-    pub fn record_count(&self) -> Option<u64> {
-        count(self.record.long(self.layout.record_count))
+    /// The record count, if it can be believed.
+    pub fn rows(&self) -> Option<u64> {
+        count(self.record.long(self.layout.record_count)).filter(|_| !self.is_record_count_doubted)
+    }
+
+    pub fn record_count(&self) -> u64 {
+        count(self.record.long(self.layout.record_count)).unwrap_or(0)
     }
 
     pub fn size(&self) -> u64 {
@@ -193,9 +206,8 @@ impl<'a> Entry<'a> {
         Ok(start..start + required(count(self.record.long(self.layout.content_size)), "content_size_in_bytes")?)
     }
 
-    pub(super) fn has_one_row_group(&self) -> bool {
+    pub(super) fn row_groups(&self) -> Option<usize> {
         let mut groups = 0;
-        let offsets = self.layout.split_offsets.as_ref();
-        offsets.is_some_and(|offsets| self.record.for_each_item(offsets, |_| groups += 1).is_ok()) && groups == 1
+        self.record.for_each_item(self.layout.split_offsets.as_ref()?, |_| groups += 1).ok().map(|()| groups)
     }
 }

@@ -2,11 +2,15 @@
 
 use icesift_error::{Result, bail};
 use icesift_expr::May;
+use icesift_faults::bounds::uuids_ordered_as_signed;
+use icesift_faults::counts::{Counts, counts_left_at_zero, existing_files_without_rows};
+use icesift_faults::partitions::summary_bounds_left_out;
 
+use super::bounds::Bounds;
 use super::{count, required, text};
 use crate::PartitionColumn;
 use crate::avro::{Array, Container, Record, Schemas};
-use crate::value::from_bound;
+use crate::value::{ShortBytes, past_prefix};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ManifestContent {
@@ -25,9 +29,11 @@ pub struct Manifest {
     /// `None` where a snapshot lists its manifests itself. The manifest's header then tells.
     pub spec_id: Option<i32>,
     pub sequence_number: i64,
-    /// The files that are added or existing, if they were counted.
-    pub live_files: Option<u64>,
-    pub live_rows: Option<u64>,
+    pub(crate) added: Counts,
+    pub(crate) existing: Counts,
+    pub(crate) deleted_files: Option<u64>,
+    /// Other metadata contradicts its entries' record counts, so that only the files themselves can tell.
+    pub(crate) are_record_counts_doubted: bool,
     pub first_row_id: Option<i64>,
     pub encrypted: bool,
     pub(crate) added_snapshot_id: Option<i64>,
@@ -37,6 +43,19 @@ pub struct Manifest {
     pub(crate) summaries: Vec<FieldSummary>,
 }
 
+impl Manifest {
+    /// Its added and existing files, as far as the list can be believed.
+    pub(crate) fn live(&self) -> Counts {
+        let live = self.added.plus(existing_files_without_rows(self.existing));
+        if counts_left_at_zero(live, self.deleted_files) { Counts::default() } else { live }
+    }
+
+    /// Whether all of its entries are those of deleted files.
+    pub(crate) fn is_spent(&self) -> bool {
+        self.live().files == Some(0) && self.existing.files == Some(0)
+    }
+}
+
 /// The values that one partition field has in a manifest.
 #[derive(Clone, Debug)]
 pub(crate) struct FieldSummary {
@@ -44,27 +63,21 @@ pub(crate) struct FieldSummary {
     contains_nan: Option<bool>,
     lower: Option<Box<[u8]>>,
     upper: Option<Box<[u8]>>,
+    past_upper: Option<ShortBytes>,
 }
 
 impl FieldSummary {
     pub fn may(&self, column: &PartitionColumn) -> May<'_> {
         let Some(data_type) = &column.data_type else { return May::ANYTHING };
-        let null = self.contains_null != Some(false);
-        let nan = data_type.is_floating() && self.contains_nan != Some(false);
-        let bounds = match (self.lower.as_deref(), self.upper.as_deref()) {
-            (None, None) if self.contains_null == Some(true) || nan && self.contains_nan == Some(true) => {
-                May::only(None)
-            }
-            // No bounds means nothing but nulls and NaNs. If it admits to neither, the summary is of no use.
-            (None, None) => return May::ANYTHING,
-            // Java orders UUIDs as two signed longs, so only a single value is sure.
-            (lower, upper) if column.holds_uuids() && lower != upper => May::ANYTHING,
-            (lower, upper) => {
-                let [lower, upper] = [lower, upper].map(|bound| from_bound(bound?, data_type));
-                May::between(lower, upper)
-            }
-        };
-        May { null, nan, ..bounds }
+        let (null, nan) = (self.contains_null != Some(false), self.contains_nan != Some(false));
+        let (lower, upper) = (self.lower.as_deref(), self.upper.as_deref());
+        if summary_bounds_left_out(lower, upper) {
+            return May::ANYTHING;
+        }
+        if column.holds_uuids() && uuids_ordered_as_signed(lower, upper, None) {
+            return May { null, ..May::ANYTHING };
+        }
+        Bounds { lower, upper, past_upper: self.past_upper.as_deref() }.may(data_type, null, nan)
     }
 }
 
@@ -78,15 +91,17 @@ pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
     let added_snapshot_id = slot(503, "added_snapshot_id");
     let content = slot(517, "content");
     let sequence_number = slot(515, "sequence_number");
-    let files = [slot(504, "added_files_count"), slot(505, "existing_files_count")];
-    let rows = [slot(512, "added_rows_count"), slot(513, "existing_rows_count")];
+    let added = [slot(504, "added_files_count"), slot(512, "added_rows_count")];
+    let existing = [slot(505, "existing_files_count"), slot(513, "existing_rows_count")];
+    let deleted_files = slot(506, "deleted_files_count");
     let key_metadata = slot(519, "key_metadata");
     let first_row_id = slot(520, "first_row_id");
     let partitions = container.root().array_of(507, "partitions");
 
     let mut manifests = Vec::new();
     container.for_each(|record| {
-        let live = |[added, existing]: [_; 2]| Some(count(record.long(added))? + count(record.long(existing))?);
+        let counts =
+            |[files, rows]: [_; 2]| Counts { files: count(record.long(files)), rows: count(record.long(rows)) };
         manifests.push(Manifest {
             path: text(record.bytes(path), "manifest_path")?.to_owned(),
             size: record.long(size).and_then(|size| size.try_into().ok()).unwrap_or(0),
@@ -97,8 +112,10 @@ pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
             },
             spec_id: Some(required(record.long(spec_id).and_then(|id| id.try_into().ok()), "partition_spec_id")?),
             sequence_number: record.long(sequence_number).unwrap_or(0),
-            live_files: live(files),
-            live_rows: live(rows),
+            added: counts(added),
+            existing: counts(existing),
+            deleted_files: count(record.long(deleted_files)),
+            are_record_counts_doubted: false,
             first_row_id: record.long(first_row_id),
             encrypted: record.bytes(key_metadata).is_some_and(|key| !key.is_empty()),
             added_snapshot_id: record.long(added_snapshot_id),
@@ -121,6 +138,7 @@ fn summaries(manifest: Record<'_>, partitions: &Array) -> Result<Vec<FieldSummar
             contains_nan: summary.long(contains_nan).map(|flag| flag != 0),
             lower: summary.bytes(lower).map(Box::from),
             upper: summary.bytes(upper).map(Box::from),
+            past_upper: summary.bytes(upper).and_then(past_prefix),
         });
     })?;
     Ok(summaries)

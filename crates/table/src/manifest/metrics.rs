@@ -1,16 +1,23 @@
 //! What a file's bounds and counts say about its columns.
 
+use std::ops::Bound::{Included, Unbounded};
 use std::ops::ControlFlow;
 
 use arrow::datatypes::DataType;
 use icesift_error::Result;
 use icesift_expr::{Column, Facts, May, Value};
+use icesift_faults::bounds::{
+    rows_left_out_of_counts, time_in_the_files_unit, timestamp_cut_to_milliseconds, upper_bound_cut_short,
+    uuids_ordered_as_signed,
+};
 
 use super::Entry;
+use super::bounds::Bounds;
 use crate::avro::{Array, Datum};
 use crate::metadata::{GEOMETRY, UUID, extension_name};
-use crate::value::from_bound;
-use crate::{FILE_ID, Schema};
+use crate::partition::member_id;
+use crate::value::{ShortBytes, fits, past_prefix};
+use crate::{FILE_ID, SPEC_ID_ID, Schema, is_metadata_column};
 
 /// The columns whose metrics a scan decodes. As [`Facts`], it is what the schema alone says about them.
 #[derive(Clone, Default)]
@@ -18,7 +25,8 @@ pub(crate) struct MetricColumns {
     /// Sorted by id.
     columns: Vec<MetricColumn>,
     has_floats: bool,
-    has_file_name: bool,
+    has_bytes: bool,
+    has_metadata_columns: bool,
 }
 
 #[derive(Clone)]
@@ -27,17 +35,16 @@ struct MetricColumn {
     data_type: DataType,
     /// The field or a struct around it is optional.
     nullable: bool,
-    /// Java leaves the rows in which such a struct is null out of a float's counts.
     in_optional_struct: bool,
     order: Order,
 }
 
-/// How far a column's bounds can be trusted.
+/// What a column's bounds are of, as far as that decides how they are to be read.
 #[derive(Clone, Copy, PartialEq)]
 enum Order {
     Natural,
-    /// Parquet orders UUIDs as unsigned, but Java merges the bounds of row groups as signed.
-    WithinRowGroup,
+    Time,
+    Uuid,
     /// A geometry's bounds are the corners of a box.
     None,
 }
@@ -55,6 +62,8 @@ struct Recorded {
 pub(crate) struct Metrics<'a> {
     wanted: &'a MetricColumns,
     recorded: Vec<Recorded>,
+    /// For each column, [`Bounds::past_upper`].
+    past_uppers: Vec<Option<ShortBytes>>,
 }
 
 /// The metrics of one entry.
@@ -68,21 +77,23 @@ impl MetricColumns {
     pub fn new(ids: impl IntoIterator<Item = i32>, schema: &Schema) -> Self {
         let mut wanted = Self::default();
         for id in ids {
-            wanted.has_file_name |= id == FILE_ID;
+            wanted.has_metadata_columns |= is_metadata_column(id);
             let Some(path) = schema.path_to(id) else { continue };
             let Some((field, parents)) = path.split_last().filter(|(field, _)| !field.data_type().is_nested()) else {
                 continue;
             };
             let in_optional_struct = parents.iter().any(|parent| parent.arrow.is_nullable());
             wanted.has_floats |= field.data_type().is_floating();
+            wanted.has_bytes |= !field.data_type().is_primitive();
             wanted.columns.push(MetricColumn {
                 id,
                 data_type: field.data_type().clone(),
                 nullable: in_optional_struct || field.arrow.is_nullable(),
                 in_optional_struct,
                 order: match extension_name(field) {
-                    Some(UUID) => Order::WithinRowGroup,
+                    Some(UUID) => Order::Uuid,
                     Some(GEOMETRY) => Order::None,
+                    _ if matches!(field.data_type(), DataType::Time64(_) | DataType::Timestamp(..)) => Order::Time,
                     _ => Order::Natural,
                 },
             });
@@ -109,7 +120,8 @@ impl Facts for MetricColumns {
 
 impl<'a> Metrics<'a> {
     pub fn new(wanted: &'a MetricColumns) -> Self {
-        Self { wanted, recorded: vec![Recorded::default(); wanted.columns.len()] }
+        let len = wanted.columns.len();
+        Self { wanted, recorded: vec![Recorded::default(); len], past_uppers: vec![None; len] }
     }
 
     /// Decodes the wanted metrics. `None` if the entry has none of them.
@@ -123,7 +135,12 @@ impl<'a> Metrics<'a> {
         if self.wanted.has_floats {
             found += self.read_map(entry, &layout.nan_counts, |recorded| &mut recorded.nans)?;
         }
-        Ok((found > 0 || self.wanted.has_file_name).then_some(FileFacts { metrics: self, entry }))
+        if self.wanted.has_bytes {
+            for (recorded, past_upper) in self.recorded.iter().zip(&mut self.past_uppers) {
+                *past_upper = entry.record.bytes_of(recorded.upper).and_then(past_prefix);
+            }
+        }
+        Ok((found > 0 || self.wanted.has_metadata_columns).then_some(FileFacts { metrics: self, entry }))
     }
 
     #[inline]
@@ -157,35 +174,59 @@ impl FileFacts<'_> {
 impl Facts for FileFacts<'_> {
     #[inline]
     fn may(&self, column: &Column) -> Option<May<'_>> {
-        if column.id == FILE_ID {
-            return self.entry.path_bytes().map(|path| May::only(Some(Value::Bytes(path))));
-        }
-        let position = self.metrics.wanted.position(column.id.into())?;
+        let Some(position) = self.metrics.wanted.position(column.id.into()) else {
+            return self.entry.metadata_value(column).map(May::only);
+        };
         let (column, recorded) = (&self.metrics.wanted.columns[position], &self.metrics.recorded[position]);
         let [values, nulls, nans] = [recorded.values, recorded.nulls, recorded.nans].map(|n| super::count(n.long()));
-        let counts_every_row = values.is_some() && values == self.entry.record_count();
-        let null = column.nullable && !(nulls == Some(0) && (counts_every_row || !column.in_optional_struct));
+        let rows = self.entry.rows();
+        let null =
+            column.nullable && (nulls != Some(0) || rows_left_out_of_counts(values, rows, column.in_optional_struct));
 
         let [lower, upper] = [recorded.lower, recorded.upper].map(|bound| self.entry.record.bytes_of(bound));
         // Counts that a bound or the record count contradicts prove nothing.
         if lower.or(upper).is_none()
-            && (counts_every_row || column.in_optional_struct)
+            && (values == rows || column.in_optional_struct)
             && values.is_some_and(|values| values == nulls.unwrap_or(0) + nans.unwrap_or(0))
         {
             return Some(May { null, nan: nans.is_some_and(|nans| nans > 0), range: None, sieve: None });
         }
-        let is_ordered = match column.order {
-            Order::Natural => true,
-            Order::WithinRowGroup => self.entry.has_one_row_group(),
-            Order::None => false,
-        };
-        let [lower, upper] = [lower, upper].map(|bound| from_bound(bound.filter(|_| is_ordered)?, &column.data_type));
-        Some(May { null, nan: nans != Some(0), ..May::between(lower, upper) })
+        let bounds = Bounds { lower, upper, past_upper: self.metrics.past_uppers[position].as_deref() };
+        let may = bounds.may(&column.data_type, null, nans != Some(0));
+        Some(match column.order {
+            Order::Natural => may,
+            Order::Time => widen_times(may, &column.data_type),
+            Order::Uuid if !uuids_ordered_as_signed(lower, upper, self.entry.row_groups()) => may,
+            Order::Uuid | Order::None => May { null, ..May::ANYTHING },
+        })
     }
 }
 
+#[inline]
+fn widen_times<'a>(may: May<'a>, data_type: &DataType) -> May<'a> {
+    let Some((lower, upper)) = may.range else { return may };
+    let ends = [lower, upper].map(|end| if let Included(Value::Int(time)) = end { Some(time) } else { None });
+    let ends = timestamp_cut_to_milliseconds(time_in_the_files_unit(ends, data_type), data_type);
+    let [lower, upper] = ends.map(|end| end.map(Value::Int).map_or(Unbounded, Included));
+    May { range: Some((lower, upper)), ..may }
+}
+
 impl<'a> Entry<'a> {
-    /// The value that a column's two bounds share.
+    /// What every row holds in `_file`, `_spec_id` or a field of `_partition`, where the inner `None` is null.
+    fn metadata_value(&self, column: &Column) -> Option<Option<Value<'a>>> {
+        match column.id {
+            FILE_ID => self.path_bytes().map(|path| Some(Value::Bytes(path))),
+            SPEC_ID_ID => Some(Some(Value::Int(self.partition_type.spec_id.into()))),
+            id @ ..0 => {
+                let position = self.partition_type.columns.iter().position(|it| member_id(it.field.id) == id);
+                let value = position.and_then(|position| self.partition_value(position));
+                value.is_none_or(|value| fits(value, &column.data_type)).then_some(value)
+            }
+            _ => None,
+        }
+    }
+
+    /// The string that a column's two bounds share, unless they may have been cut from longer ones.
     pub fn only_value(&self, id: i32) -> Result<Option<&'a [u8]>> {
         let mut bounds = [None; 2];
         for (bound, map) in bounds.iter_mut().zip([&self.layout.lower_bounds, &self.layout.upper_bounds]) {
@@ -198,6 +239,6 @@ impl<'a> Entry<'a> {
                 ControlFlow::Break(())
             })?;
         }
-        Ok(bounds[0].filter(|_| bounds[0] == bounds[1]))
+        Ok(bounds[1].filter(|upper| bounds[0] == bounds[1] && !upper_bound_cut_short(upper, &DataType::Utf8)))
     }
 }

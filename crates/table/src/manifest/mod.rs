@@ -1,5 +1,6 @@
 //! Manifest lists and manifests.
 
+mod bounds;
 mod entry;
 mod layout;
 mod list;

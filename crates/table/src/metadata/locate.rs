@@ -1,11 +1,19 @@
 //! From a table's folder to its newest metadata file.
 
 use bytes::Bytes;
-use icesift_error::{Context, Result, bail, ensure};
-use icesift_storage::{Storage, absolute_local_path, without_secrets};
+use icesift_error::{Context, ErrorKind, MAX_DECODED_BYTES, Result, bail, ensure};
+use icesift_storage::{Opening, Storage, absolute_local_path, without_secrets};
+use serde::Deserialize;
 
-const VERSION_HINT: &str = "version-hint.text";
-const SUFFIXES: [&str; 3] = [".gz.metadata.json", ".metadata.json.gz", ".metadata.json"];
+use super::gunzip;
+use super::versions::{VERSION_HINT, by_version, is_hinted, newest};
+
+/// How often a folder is listed while writers keep changing it.
+const MAX_LISTINGS: usize = 10;
+/// The most files of one version that are looked at for another table.
+const MAX_SAMPLES: usize = 4;
+/// The most files of a dropped table that are passed over on the way to its successor's newest.
+const MAX_DROPPED_VERSIONS: usize = 1000;
 
 /// The path and bytes of the metadata file that `source` means: that file, the table's folder, or its `metadata` one.
 pub fn find_metadata(storage: &Storage, source: &str, relocate: &[(String, String)]) -> Result<(String, Bytes)> {
@@ -14,65 +22,146 @@ pub fn find_metadata(storage: &Storage, source: &str, relocate: &[(String, Strin
         Some(local) => (storage.clone(), local),
         None => (storage.with_relocation(relocate), source.to_owned()),
     };
-    let path = if is_metadata_file(&source) { source } else { locate(&storage, &source)? };
-    storage.read(&path).map(|file| (path, file))
+    match if is_metadata_file(&source) { None } else { Folder::find(&storage, &source)? } {
+        Some(folder) => folder.read_newest(),
+        None => storage.read(&source).map(|file| (source, file)),
+    }
 }
 
 /// By its name, which saves asking a store.
 pub fn is_metadata_file(path: &str) -> bool {
-    let path = without_secrets(path);
+    let path = without_secrets(path).to_ascii_lowercase();
     path.ends_with(".json") || path.ends_with(".json.gz")
 }
 
-fn locate(storage: &Storage, source: &str) -> Result<String> {
-    let own = source.trim_end_matches('/');
-    let nested = format!("{own}/metadata");
-    let (folder, names) = match storage.list(&nested)? {
-        Some(names) => (&*nested, names),
-        None if let Some(names) = storage.list(source)? => (own, names),
-        None => return Ok(source.to_owned()),
-    };
-    let hint = match names.iter().any(|name| name == VERSION_HINT) {
-        true => String::from_utf8_lossy(&storage.read(&format!("{folder}/{VERSION_HINT}"))?).into_owned(),
-        false => String::new(),
-    };
-    let name = newest(&names, hint.trim()).context(|| folder.to_owned())?;
-    Ok(format!("{folder}/{name}"))
+/// A folder of metadata files, as it was last listed.
+struct Folder<'a> {
+    storage: &'a Storage,
+    path: String,
+    names: Vec<String>,
+    hint: String,
 }
 
-/// A hint is written after its commit and may lag behind it, so it decides only what the names leave open.
-fn newest<'a>(names: &'a [String], hint: &str) -> Result<&'a str> {
-    let mut files: Vec<(&str, &str)> = names.iter().filter_map(|name| Some((name.as_str(), stem(name)?))).collect();
-    ensure!(!files.is_empty(), NotFound, "not an Iceberg table: there is no *.metadata.json file");
-    let hint = stem(hint).unwrap_or(hint);
-    let is_hinted = |stem: &str| stem == hint || stem.strip_prefix('v') == Some(hint);
+/// Which table a metadata file is of, and when it was written.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Identity {
+    table_uuid: String,
+    last_updated_ms: Option<i64>,
+}
 
-    // A hinted file without a version number can't be shown to lag.
-    if !files.iter().any(|(_, stem)| is_hinted(stem) && version(stem).is_none()) {
-        let newest = files.iter().filter_map(|(_, stem)| version(stem)).max();
-        ensure!(version(hint) <= newest, NotFound, "{VERSION_HINT} names {hint}, but that metadata file is missing");
-        files.retain(|(_, stem)| version(stem) == newest);
+impl<'a> Folder<'a> {
+    fn find(storage: &'a Storage, source: &str) -> Result<Option<Self>> {
+        let own = source.trim_end_matches('/');
+        let nested = format!("{own}/metadata");
+        let (path, names) = match storage.list(&nested)? {
+            Some(names) => (nested, names),
+            None if let Some(names) = storage.list(source)? => (own.to_owned(), names),
+            None => return Ok(None),
+        };
+        let has_hint = names.iter().any(|name| name == VERSION_HINT);
+        let hint = match has_hint.then(|| storage.read(&format!("{path}/{VERSION_HINT}"))).transpose() {
+            // Hadoop deletes the hint before it writes the next.
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            hint => hint?,
+        };
+        let hint = String::from_utf8_lossy(&hint.unwrap_or_default()).trim().to_owned();
+        Ok(Some(Self { storage, path, names, hint }))
     }
-    if files.iter().any(|(_, stem)| is_hinted(stem)) {
-        files.retain(|(_, stem)| is_hinted(stem));
+
+    /// A commit may land after the listing, and then move the hint ahead of it or delete a file that is in it.
+    fn read_newest(mut self) -> Result<(String, Bytes)> {
+        for _ in 1..MAX_LISTINGS {
+            let error = match self.read_newest_listed() {
+                Err(error) if error.kind() == ErrorKind::NotFound => error,
+                result => return result,
+            };
+            let names = self.storage.list(&self.path)?.unwrap_or_default();
+            if names == self.names {
+                return Err(error);
+            }
+            self.names = names;
+        }
+        self.read_newest_listed()
     }
-    let mut names: Vec<&str> = files.into_iter().map(|(name, _)| name).collect();
-    names.sort_unstable();
-    match names[..] {
-        [only] => Ok(only),
-        _ => bail!(InvalidArgument, "each of {} may be the newest version; open one of them", names.join(", ")),
+
+    /// The highest version may be that of a dropped table, whose successor began again at the lowest.
+    fn read_newest_listed(&self) -> Result<(String, Bytes)> {
+        let highest = newest(&self.names, &self.hint).context(|| self.path.clone())?;
+        let samples = self.samples().into_iter().filter(|name| *name != highest);
+        let samples: Vec<_> =
+            samples.map(|name| (name, self.storage.start_opening(&self.path_of(name), None))).collect();
+        let (path, file) = self.read(highest)?;
+        let Some(own) = samples.first().and_then(|_| Identity::of(&file)) else { return Ok((path, file)) };
+
+        // An old file that can't be read is none that the scan needs.
+        let others = samples.into_iter().filter_map(|(name, opening)| Some((name, Identity::read(opening)?)));
+        let others = others.filter(|(_, other)| other.table_uuid != own.table_uuid);
+        let rank = |name, identity: &Identity| (identity.last_updated_ms, is_hinted(name, &self.hint));
+        match others.max_by_key(|(name, other)| rank(name, other)) {
+            Some((name, other)) if rank(name, &other) >= rank(highest, &own) => {
+                let is_later = rank(name, &other) > rank(highest, &own);
+                let Some(successor) = is_later.then(|| self.newest_of(&other.table_uuid)).transpose()?.flatten() else {
+                    let (path, uuid, other_uuid) = (without_secrets(&self.path), own.table_uuid, other.table_uuid);
+                    bail!(
+                        InvalidArgument,
+                        "{path} holds two tables: {highest} is of {uuid}, and {name} is of {other_uuid}; open the \
+                         newest metadata file of the one that you want"
+                    );
+                };
+                self.read(&successor)
+            }
+            _ => Ok((path, file)),
+        }
+    }
+
+    /// The few files that would be another table's if the folder held one: the hinted file, those of the lowest
+    /// version, and those of the highest version that two files claim.
+    fn samples(&self) -> Vec<&str> {
+        let files = by_version(&self.names);
+        let versions = || files.chunk_by(|a, b| a.0 == b.0);
+        let groups = [versions().next_back(), versions().find(|files| files.len() > 1)].into_iter().flatten();
+        let hinted = self.names.iter().map(String::as_str).find(|name| is_hinted(name, &self.hint));
+        let mut samples: Vec<_> = groups.flat_map(|files| files.iter().take(MAX_SAMPLES)).map(|file| file.1).collect();
+        samples.extend(hinted);
+        samples.sort_unstable();
+        samples.dedup();
+        samples
+    }
+
+    fn newest_of(&self, table_uuid: &str) -> Result<Option<String>> {
+        for files in by_version(&self.names).chunk_by(|a, b| a.0 == b.0).take(MAX_DROPPED_VERSIONS) {
+            let mut own = Vec::new();
+            for (_, name) in files {
+                let (path, file) = self.read(name)?;
+                let identity = Identity::of(&file);
+                ensure!(identity.is_some(), Corrupt, "{} names no table", without_secrets(&path));
+                own.extend(identity.filter(|it| it.table_uuid == table_uuid).map(|_| name.to_string()));
+            }
+            if !own.is_empty() {
+                return Ok(Some(newest(&own, "").context(|| self.path.clone())?.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn read(&self, name: &str) -> Result<(String, Bytes)> {
+        let path = self.path_of(name);
+        self.storage.read(&path).map(|file| (path, file))
+    }
+
+    fn path_of(&self, name: &str) -> String {
+        format!("{}/{name}", self.path)
     }
 }
 
-fn stem(name: &str) -> Option<&str> {
-    SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix))
-}
-
-/// The 3 of `v3`, `3` or `00003-<uuid>`.
-fn version(stem: &str) -> Option<u64> {
-    // A commit in progress is named by a bare UUID, which may begin with digits alone.
-    if stem.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {
-        return None;
+impl Identity {
+    fn of(file: &[u8]) -> Option<Self> {
+        serde_json::from_slice(&gunzip(file).ok()?).ok()
     }
-    stem.strip_prefix('v').unwrap_or(stem).split('-').next()?.parse().ok()
+
+    fn read(opening: Opening) -> Option<Self> {
+        let source = opening.wait().ok().filter(|source| source.len() <= MAX_DECODED_BYTES as u64)?;
+        Self::of(&source.read(0..source.len()).ok()?)
+    }
 }

@@ -7,6 +7,7 @@ mod schema;
 mod snapshot;
 mod spec;
 mod types;
+mod versions;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ use serde_json::value::RawValue;
 pub use self::locate::{find_metadata, is_metadata_file};
 pub use self::name_mapping::MappedField;
 pub use self::schema::Schema;
+pub(crate) use self::snapshot::NO_SNAPSHOT;
 pub use self::snapshot::{RefKind, Snapshot, SnapshotLogEntry, SnapshotRef};
 use self::spec::RawPartitionField;
 pub use self::spec::{PartitionField, PartitionSpec};
@@ -46,6 +48,7 @@ pub struct TableMetadata {
     /// Branches and tags. There is a `main` whenever there is a current snapshot.
     pub refs: BTreeMap<String, SnapshotRef>,
     pub properties: BTreeMap<String, String>,
+    next_row_id: Option<i64>,
 }
 
 /// Writers give null for what they could leave out, so nearly everything is an `Option`.
@@ -70,6 +73,7 @@ struct RawMetadata<'a> {
     snapshot_log: Option<Vec<SnapshotLogEntry>>,
     refs: Option<BTreeMap<String, SnapshotRef>>,
     properties: Option<BTreeMap<String, &'a RawValue>>,
+    next_row_id: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -115,8 +119,8 @@ impl TableMetadata {
         };
 
         let mut refs = raw.refs.unwrap_or_default();
-        let current_snapshot_id =
-            raw.current_snapshot_id.filter(|&id| id != -1).or(refs.get("main").map(|main| main.snapshot_id));
+        let main = refs.remove("main").map(|main| main.snapshot_id);
+        let current_snapshot_id = [raw.current_snapshot_id, main].into_iter().flatten().find(|&id| id != NO_SNAPSHOT);
         if let Some(snapshot_id) = current_snapshot_id {
             refs.insert("main".into(), SnapshotRef { snapshot_id, kind: RefKind::Branch });
         }
@@ -135,8 +139,9 @@ impl TableMetadata {
             snapshot_log: raw.snapshot_log.unwrap_or_default(),
             refs,
             properties: texts(raw.properties.unwrap_or_default()),
+            next_row_id: raw.next_row_id,
         };
-        metadata.schema(current_schema_id).context(|| "the current schema".into())?;
+        metadata.schema(current_schema_id).context(|| "the current schema".into())?.check_whole()?;
         Ok(metadata)
     }
 
@@ -149,6 +154,17 @@ impl TableMetadata {
 
     pub fn snapshot(&self, id: i64) -> Option<&Snapshot> {
         self.snapshots.iter().find(|snapshot| snapshot.id == id)
+    }
+
+    pub(crate) fn snapshots_by_id(&self) -> foldhash::HashMap<i64, &Snapshot> {
+        self.snapshots.iter().map(|snapshot| (snapshot.id, snapshot)).collect()
+    }
+
+    /// Whether the snapshot is older than the table's row lineage, and so has no row ids. It then has no first one,
+    /// although a writer that has assigned ids may also have left that out of every snapshot.
+    pub(crate) fn predates_row_ids(&self, snapshot: &Snapshot) -> bool {
+        snapshot.first_row_id.is_none()
+            && (self.next_row_id == Some(0) || self.snapshots.iter().rev().any(|other| other.first_row_id.is_some()))
     }
 }
 

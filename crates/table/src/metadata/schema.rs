@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field as ArrowField, Fields};
-use icesift_error::{Context, Result, bail, ensure, error};
+use icesift_error::{Context, Error, Result, bail, ensure, error};
 use icesift_expr::{Field, MAX_SCHEMA_DEPTH, Scalar};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -17,7 +17,10 @@ use super::{from_json, text};
 #[derive(Clone, Debug)]
 pub struct Schema {
     pub id: i32,
+    /// The columns that can be read.
     pub fields: Arc<[Field]>,
+    /// What is wrong with the first that can't. It stops only a scan that needs that column.
+    unreadable: Option<Error>,
 }
 
 #[derive(Deserialize)]
@@ -63,11 +66,18 @@ impl Schema {
         let raw: RawSchema<'_> = from_json(json.get()).context(|| "a schema".into())?;
         let id = raw.schema_id.unwrap_or(0);
         let mut ids = HashSet::new();
-        let fields = raw.fields.into_iter().map(|field| {
+        let mut unreadable = None;
+        let fields = raw.fields.into_iter().filter_map(|field| {
             let name = field.name.clone();
-            field.build(1, &mut ids).context(|| format!("column {name} of schema {id}"))
+            let field = field.build(1, &mut ids).context(|| format!("column {name} of schema {id}"));
+            field.map_err(|error| _ = unreadable.get_or_insert(error)).ok()
         });
-        Ok(Self { id, fields: fields.collect::<Result<_>>()? })
+        Ok(Self { id, fields: fields.collect(), unreadable })
+    }
+
+    /// Fails if a column is missing from [`fields`](Self::fields).
+    pub fn check_whole(&self) -> Result<()> {
+        self.unreadable.clone().map_or(Ok(()), Err)
     }
 
     /// The field with this id, after the structs that lead to it. Nothing inside a list or a map is found.

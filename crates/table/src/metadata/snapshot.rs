@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use icesift_faults::counts::Counts;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::{from_json, texts};
+
+/// What writers put where there is no snapshot to name.
+pub(crate) const NO_SNAPSHOT: i64 = -1;
 
 /// The table's files at one commit.
 #[derive(Clone, Debug, Deserialize)]
@@ -20,6 +24,8 @@ pub struct Snapshot {
     /// The schema that was current at the commit.
     pub schema_id: Option<i32>,
     pub manifest_list: Option<String>,
+    /// The id of the first row that it added. Snapshots from before format 3 have none.
+    pub(crate) first_row_id: Option<i64>,
     /// Format 1 may list manifests here, in place of a manifest list.
     pub(crate) manifests: Option<Vec<String>>,
     /// The key that the manifest list is encrypted with.
@@ -37,6 +43,17 @@ impl Snapshot {
     /// A number from the summary, such as `total-records`.
     pub fn total(&self, name: &str) -> Option<u64> {
         self.summary().get(name)?.parse().ok()
+    }
+
+    /// The summary's data files and rows of one kind: `total` or `added`.
+    pub(crate) fn counts(&self, kind: &str) -> Counts {
+        let summary = self.summary();
+        let number = |name| summary.get(&format!("{kind}-{name}"))?.parse().ok();
+        Counts { files: number("data-files"), rows: number("records") }
+    }
+
+    pub(crate) fn operation(&self) -> String {
+        self.summary().remove("operation").unwrap_or("unknown".into())
     }
 }
 

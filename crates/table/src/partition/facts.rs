@@ -9,10 +9,15 @@ use std::ops::RangeInclusive;
 
 use arrow::datatypes::DataType;
 use icesift_expr::{Column, Facts, May, Sieve, Value};
+use icesift_faults::partitions::{
+    time_filed_too_early, time_filed_too_late, truncation_wrapped, uuid_hashed_with_a_flipped_bit,
+};
 use smallvec::SmallVec;
 
 use super::transform::hash;
 use super::{PartitionColumn, Transform};
+use crate::metadata::{UUID, extension_name};
+use crate::value::{ShortBytes, past_prefix};
 
 /// Inclusive ends, where `None` is no end.
 type Ends<'a> = (Option<Value<'a>>, Option<Value<'a>>);
@@ -26,12 +31,13 @@ pub(crate) struct PartitionFacts<'a> {
 struct Source<'a> {
     id: i32,
     data_type: &'a DataType,
+    is_uuid: bool,
     null: bool,
     nan: bool,
     /// `None` if every row is null or NaN.
     ends: Option<Ends<'a>>,
     /// Every value is less than this. It is the end of a truncated prefix's range, and so in no manifest.
-    below: Option<SmallVec<[u8; 24]>>,
+    below: Option<ShortBytes>,
     buckets: SmallVec<[(NonZeroU32, RangeInclusive<u32>); 1]>,
 }
 
@@ -42,6 +48,7 @@ impl<'a> PartitionFacts<'a> {
         let position = self.sources.iter().position(|source| source.id == field.id).unwrap_or_else(|| {
             self.sources.push(Source {
                 id: field.id,
+                is_uuid: *field.data_type() == DataType::FixedSizeBinary(16) && extension_name(field) == Some(UUID),
                 data_type: field.data_type(),
                 null: true,
                 nan: true,
@@ -73,8 +80,20 @@ impl Facts for PartitionFacts<'_> {
 
 impl Sieve for Source<'_> {
     fn may_hold(&self, value: Value<'_>) -> bool {
-        let Some(hash) = hash(value, self.data_type) else { return true };
-        self.buckets.iter().all(|(count, buckets)| buckets.contains(&((hash & i32::MAX as u32) % *count)))
+        let is_in_buckets = |value: Value<'_>| {
+            let Some(hash) = hash(value, self.data_type) else { return true };
+            self.buckets.iter().all(|(count, buckets)| buckets.contains(&((hash & i32::MAX as u32) % *count)))
+        };
+        is_in_buckets(value)
+            || match value {
+                Value::Bytes(bytes)
+                    if self.is_uuid
+                        && let Ok(uuid) = bytes.try_into() =>
+                {
+                    is_in_buckets(Value::Bytes(&uuid_hashed_with_a_flipped_bit(uuid)))
+                }
+                _ => false,
+            }
     }
 }
 
@@ -113,28 +132,17 @@ impl<'a> Source<'a> {
     }
 
     fn times(&self, transform: &Transform, first: i128, last: i128) -> Ends<'a> {
-        // Early Java writers rounded towards 1970, and so filed earlier times one unit too high.
-        let is_exact = first > 0 || (transform, self.data_type) == (&Transform::Day, &DataType::Date32);
-        let lower = transform.start_of(if is_exact { first } else { first - 1 }, self.data_type);
-        (lower.map(Value::Int), transform.start_of(last + 1, self.data_type).map(|next| Value::Int(next - 1)))
+        // The day of a date is the date itself, which leaves a writer nothing to round.
+        let (first, last) = match (transform, self.data_type) {
+            (Transform::Day, DataType::Date32) => (first, last),
+            _ => (time_filed_too_late(first), time_filed_too_early(last)),
+        };
+        let start_of = |number| transform.start_of(number, self.data_type);
+        (start_of(first).map(Value::Int), start_of(last + 1).map(|next| Value::Int(next - 1)))
     }
 
     fn truncated_numbers(&self, first: i128, last: i128, width: i128) -> Ends<'a> {
-        // Only a partition that wrapped is no multiple of the width.
-        if first % width != 0 || last % width != 0 {
-            return (None, None);
-        }
-        // The lowest integers truncate to below their type's range and wrap to near its top, which may lie between
-        // the ends. A long may have been an int when that happened.
-        let minimums: &[i128] = match self.data_type {
-            DataType::Int32 | DataType::Int64 => &[i32::MIN as i128, i64::MIN as i128],
-            _ => &[],
-        };
-        let wraps_into_range = |minimum: &i128| {
-            let shortfall = minimum.rem_euclid(width);
-            shortfall != 0 && (first..=last).contains(&(-minimum - shortfall))
-        };
-        let lower = minimums.iter().copied().filter(wraps_into_range).fold(first, i128::min);
+        let Some(lower) = truncation_wrapped(first, last, width, self.data_type) else { return (None, None) };
         (Some(Value::Int(lower)), last.checked_add(width - 1).map(Value::Int))
     }
 
@@ -147,11 +155,7 @@ impl<'a> Source<'a> {
         if len < width.get() as usize {
             return Some(Value::Bytes(last));
         }
-        if let Some(carry) = last.iter().rposition(|&byte| byte != u8::MAX) {
-            let mut next = SmallVec::from_slice(&last[..=carry]);
-            next[carry] += 1;
-            self.below = self.below.take().into_iter().chain([next]).min();
-        }
+        self.below = self.below.take().into_iter().chain(past_prefix(last)).min();
         None
     }
 }

@@ -1,5 +1,6 @@
 //! Partitions: their types, their values, and what those say about the rows in them.
 
+mod column;
 mod facts;
 mod transform;
 
@@ -10,7 +11,9 @@ use std::sync::Arc;
 use arrow::datatypes::DataType;
 use icesift_error::{Result, error};
 use icesift_expr::{Field, Scalar, Value, parse_scalar};
+use icesift_faults::partitions::truncation_out_of_range;
 
+pub(crate) use self::column::{member_id, partition_column};
 pub(crate) use self::facts::PartitionFacts;
 pub use self::transform::Transform;
 use crate::metadata::{UUID, extension_name};
@@ -67,6 +70,10 @@ impl PartitionColumn {
         let Some(data_type) = self.data_type.as_ref().filter(|data_type| !fits(value, data_type)) else {
             return Ok(value.into());
         };
+        let is_identity = self.field.transform == Transform::Identity;
+        if matches!(value, Value::Int(_)) && truncation_out_of_range(is_identity, data_type) {
+            return Ok(value.into());
+        }
         // Avro's own `uuid` type is text, and some writers use it.
         let uuid = match value {
             Value::Bytes(text) if self.holds_uuids() => parse_scalar(&String::from_utf8_lossy(text), data_type),

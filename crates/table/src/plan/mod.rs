@@ -1,5 +1,6 @@
 //! From a snapshot and a filter to the files to read, each with what is left of the filter.
 
+mod audit;
 mod cache;
 mod counters;
 mod evaluator;
@@ -13,27 +14,28 @@ mod shipped;
 
 use std::sync::Arc;
 
+use icesift_error::Warnings;
 use icesift_expr::Expr;
 
 pub use self::counters::{CacheCounters, Funnel, PlanCounters, TermCounters};
 pub use self::listed::plan_listed_files;
-pub(crate) use self::manifests::read_manifests;
 pub use self::planner::Planner;
 pub use self::share::{Slice, shares};
 pub use self::shipped::Shipment;
 use crate::{Deletes, FileFormat, Partition};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub struct PlanOptions {
     /// How many partitions' residuals to remember. 0 turns the cache off.
     pub residual_cache_size: usize,
     /// Also count what each term of the filter cuts.
     pub explain: bool,
+    pub warnings: Warnings,
 }
 
 impl Default for PlanOptions {
     fn default() -> Self {
-        Self { residual_cache_size: 128, explain: false }
+        Self { residual_cache_size: 128, explain: false, warnings: Warnings::default() }
     }
 }
 
@@ -45,11 +47,15 @@ pub struct FileTask {
     pub format: FileFormat,
     /// Before deletes.
     pub record_count: u64,
+    /// Other metadata contradicts the record count, so that only the file itself can tell.
+    pub is_record_count_doubted: bool,
     /// As recorded, which some writers get wrong.
     pub size: u64,
     pub partition: Partition,
     /// What is left of the filter for this file's rows. Never false.
     pub residual: Expr,
+    /// What the partition alone left of the filter, if the metrics cut that further.
+    pub before_metrics: Option<Expr>,
     /// The data sequence number.
     pub sequence_number: i64,
     /// The `_row_id` of the first row, if the file's rows have ids.

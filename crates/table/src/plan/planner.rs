@@ -3,19 +3,20 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
-use icesift_error::{Context, Result, bail, ensure};
+use icesift_error::{Context, Result, Warnings, bail, ensure};
 use icesift_expr::{Column, Expr, Scalar, residual};
+use icesift_faults::counts::Counts;
 use icesift_storage::Storage;
 
+use super::audit::{Found, audit_manifest};
 use super::cache::ResidualCache;
 use super::evaluator::Evaluator;
-use super::manifests::read_manifests;
 use super::pruner::Pruner;
 use super::{FileTask, PlanCounters, PlanOptions, TermCounters};
 use crate::avro::{Container, Schemas};
 use crate::manifest::{Entry, MetricColumns, for_each_entry};
 use crate::sync::Lock;
-use crate::{DeleteFile, DeleteIndex, Manifest, ManifestContent, PartitionType, Schema, Snapshot, Table};
+use crate::{DeleteFile, DeleteIndex, Manifest, ManifestContent, Schema, Snapshot, Table};
 
 /// Plans one scan. Any number of threads may work on different manifests at once.
 ///
@@ -32,6 +33,8 @@ pub struct Planner {
     delete_manifests: Vec<Manifest>,
     /// For the total of bytes, which a manifest that is skipped leaves unknown.
     bytes_in_summary: u64,
+    totals: Counts,
+    warnings: Warnings,
     counters: Lock<PlanCounters>,
     pub(super) metric_columns: MetricColumns,
     pub(super) cache: ResidualCache,
@@ -61,6 +64,7 @@ impl Planner {
         let metric_columns = MetricColumns::new(filter.columns().iter().map(|column| column.id), schema);
         let terms = if options.explain { filter.conjuncts() } else { &[] };
         let term = |term: &Expr| Term { expr: residual(term, &metric_columns), columns: term.columns() };
+        let manifests = snapshot.map(|snapshot| table.manifests(&storage, snapshot, &options.warnings)).transpose()?;
         let planner = Self {
             evaluators: table.metadata().specs.iter().map(|_| OnceLock::new()).collect(),
             table,
@@ -71,6 +75,8 @@ impl Planner {
             data_manifests: Vec::new(),
             delete_manifests: Vec::new(),
             bytes_in_summary: snapshot.and_then(|snapshot| snapshot.total("total-files-size")).unwrap_or(0),
+            totals: snapshot.map(|snapshot| snapshot.counts("total")).unwrap_or_default(),
+            warnings: options.warnings,
             counters: Lock::new(PlanCounters {
                 terms: vec![TermCounters::default(); terms.len()],
                 ..Default::default()
@@ -80,13 +86,12 @@ impl Planner {
             cache: ResidualCache::new(options.residual_cache_size),
             residuals: Lock::default(),
         };
-        let manifests = snapshot.map_or(Ok(Vec::new()), |snapshot| read_manifests(&planner.storage, snapshot))?;
-        planner.with_manifests(manifests)
+        planner.with_manifests(manifests.unwrap_or_default())
     }
 
     /// Plans these manifests too, after the others.
     pub fn with_manifests(mut self, manifests: Vec<Manifest>) -> Result<Self> {
-        for manifest in manifests.into_iter().filter(|manifest| manifest.live_files != Some(0)) {
+        for manifest in manifests.into_iter().filter(|manifest| !manifest.is_spent()) {
             if self.keeps(&manifest).context(|| self.describe(&manifest))? {
                 match manifest.content {
                     ManifestContent::Data => self.data_manifests.push(manifest),
@@ -153,9 +158,7 @@ impl Planner {
         };
         Ok(evaluator.get_or_init(|| {
             self.counters.lock().partition_types_built += 1;
-            let partition_type =
-                PartitionType::new(spec, |id| self.schema.field(id).or_else(|| self.table.path_to(id)?.pop()));
-            Evaluator::new(partition_type, self.filter.clone())
+            Evaluator::new(self.table.partition_type(spec, &self.schema), self.filter.clone())
         }))
     }
 
@@ -164,7 +167,7 @@ impl Planner {
         let evaluator = manifest.spec_id.map(|id| self.evaluator(id)).transpose()?;
         let facts = evaluator.map(|evaluator| evaluator.summary_facts(&manifest.summaries)).unwrap_or_default();
         let is_kept = !residual(&self.filter, &facts).is_false();
-        let files = manifest.live_files.unwrap_or(0);
+        let files = manifest.live().files.unwrap_or(0);
         let counters = &mut *self.counters.lock();
         if manifest.content == ManifestContent::Deletes {
             counters.delete_manifests.add(is_kept.into(), 1);
@@ -173,7 +176,7 @@ impl Planner {
         }
         counters.manifests.add(is_kept.into(), 1);
         counters.files.add(0, files);
-        counters.rows.add(0, manifest.live_rows.unwrap_or(0));
+        counters.rows.add(0, manifest.live().rows.unwrap_or(0));
         if !is_kept {
             counters.files_cut_by_manifest = counters.files_cut_by_manifest.saturating_add(files);
             for (term, counters) in self.terms.iter().zip(&mut counters.terms) {
@@ -206,11 +209,17 @@ impl Planner {
         let mut pruner = Pruner::new(self, evaluator);
         let mut kept = Vec::new();
         let visit = |entry: &Entry<'_>| keep(&mut pruner, entry).map(|file| kept.extend(file));
-        for_each_entry(&container, manifest, &evaluator.partition_type, visit).context(place)?;
+        let live = for_each_entry(&container, manifest, &evaluator.partition_type, visit).context(place)?;
+        let counts_hold =
+            audit_manifest(manifest, Found { len: file.len(), live }, place, self.totals, &self.warnings)?;
+        if !counts_hold && !manifest.are_record_counts_doubted {
+            // The entries were pruned by counts that have now turned out to be wrong.
+            return self.decode(&Manifest { are_record_counts_doubted: true, ..manifest.clone() }, file, keep);
+        }
 
         // What the manifest list counted is in the totals already.
         let mut counters = pruner.finish();
-        let (files, rows) = (manifest.live_files.unwrap_or(0), manifest.live_rows.unwrap_or(0));
+        let (files, rows) = (manifest.live().files.unwrap_or(0), manifest.live().rows.unwrap_or(0));
         counters.files.total = counters.files.total.saturating_sub(files);
         counters.delete_files.total = counters.delete_files.total.saturating_sub(files);
         counters.rows.total = counters.rows.total.saturating_sub(rows);

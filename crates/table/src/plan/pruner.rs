@@ -1,6 +1,8 @@
 //! Takes the entries of one manifest down through their partitions and their metrics.
 
-use icesift_error::{Result, bail, ensure};
+use std::mem;
+
+use icesift_error::{Result, ensure};
 use icesift_expr::{Column, Expr, Facts, May, residual};
 
 use super::cache::Lookup;
@@ -41,21 +43,22 @@ impl<'a> Pruner<'a> {
     pub fn task(&mut self, entry: &Entry<'_>, deletes: &DeleteIndex) -> Result<Option<FileTask>> {
         ensure!(entry.content == EntryContent::Data, Corrupt, "it is listed as holding data, but holds a delete file");
         self.counters.files.add(0, 1);
-        self.counters.rows.add(0, entry.record_count().unwrap_or(0));
+        self.counters.rows.add(0, entry.record_count());
         self.counters.bytes.add(0, entry.size());
-        let Some(residual) = self.residual(entry)? else { return Ok(None) };
+        let Some((residual, before_metrics)) = self.residual(entry)? else { return Ok(None) };
 
         let (path, partition) = (entry.path()?, entry.partition(&mut self.latest_partition)?);
-        let Some(record_count) = entry.record_count() else { bail!(Corrupt, "it has no record count for {path}") };
         self.counters.files.add(1, 0);
-        self.counters.rows.add(record_count, 0);
+        self.counters.rows.add(entry.record_count(), 0);
         self.counters.bytes.add(entry.size(), 0);
         Ok(Some(FileTask {
             path: path.into(),
             format: entry.format()?,
-            record_count,
+            record_count: entry.record_count(),
+            is_record_count_doubted: entry.rows().is_none(),
             size: entry.size(),
             residual: self.share(residual),
+            before_metrics,
             sequence_number: entry.sequence_number,
             first_row_id: entry.first_row_id,
             encrypted: entry.is_encrypted(),
@@ -85,14 +88,14 @@ impl<'a> Pruner<'a> {
             kind,
             partition: entry.partition(&mut self.latest_partition)?,
             sequence_number: entry.sequence_number,
-            record_count: entry.record_count().unwrap_or(0),
+            record_count: entry.record_count(),
             size: entry.size(),
             encrypted: entry.is_encrypted(),
         }))
     }
 
-    /// What is left of the filter for a data file, unless that is false.
-    fn residual(&mut self, entry: &Entry<'_>) -> Result<Option<Expr>> {
+    /// What is left of the filter for a data file, unless that is false, and [`FileTask::before_metrics`].
+    fn residual(&mut self, entry: &Entry<'_>) -> Result<Option<(Expr, Option<Expr>)>> {
         let value_at = |position| entry.partition_value(position);
         let terms = self.planner.terms.iter().zip(&mut self.counters.terms);
         let mut left = self.lookup.residual(self.evaluator, value_at);
@@ -105,10 +108,9 @@ impl<'a> Pruner<'a> {
             return Ok(None);
         }
         let facts = if left.is_true() { None } else { self.metrics.read(entry)? };
-        if let Some(facts) = &facts {
-            left = residual(&left, facts);
-        }
-        let is_cut = left.is_false() || entry.record_count() == Some(0);
+        let smaller = facts.as_ref().map(|facts| residual(&left, facts)).filter(|smaller| !smaller.ptr_eq(&left));
+        let before_metrics = smaller.map(|smaller| mem::replace(&mut left, smaller));
+        let is_cut = left.is_false() || entry.rows() == Some(0);
         self.counters.files_cut_by_metrics += u64::from(is_cut);
         for (Term { expr, columns }, counters) in terms {
             let in_partition = residual(expr, &self.evaluator.partition_facts(value_at));
@@ -122,7 +124,7 @@ impl<'a> Pruner<'a> {
                 counters.files_with_bounds += 1;
             }
         }
-        Ok((!is_cut).then_some(left))
+        Ok((!is_cut).then_some((left, before_metrics)))
     }
 
     /// The one copy of this residual that all tasks hold.

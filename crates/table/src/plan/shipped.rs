@@ -16,9 +16,17 @@ use crate::{DeleteFile, DeleteIndex, DeleteKind, FileFormat, Partition};
 /// Residuals are left out, as the filter and the partitions give them again.
 #[derive(Serialize, Deserialize)]
 pub struct Shipment {
-    tasks: Vec<(File, Option<i64>, Option<Slice>)>,
+    tasks: Vec<Task>,
     /// Each once, however many tasks it applies to.
     deletes: Vec<(File, Kind)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Task {
+    file: File,
+    is_record_count_doubted: bool,
+    first_row_id: Option<i64>,
+    slice: Option<Slice>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +81,12 @@ impl Shipment {
             deletes: deletes.map(|file| (file_of!(file), Kind::of(&file.kind))).collect(),
             tasks: tasks
                 .iter()
-                .map(|task| (file_of!(task), task.first_row_id, task.slice.as_deref().copied()))
+                .map(|task| Task {
+                    file: file_of!(task),
+                    is_record_count_doubted: task.is_record_count_doubted,
+                    first_row_id: task.first_row_id,
+                    slice: task.slice.as_deref().copied(),
+                })
                 .collect(),
         }
     }
@@ -105,7 +118,7 @@ impl Shipment {
             Ok(DeleteFile { path, format, kind, partition, sequence_number, record_count, size, encrypted })
         };
         let index = DeleteIndex::new(self.deletes.iter().map(delete).collect::<Result<_>>()?)?;
-        let task = |&(ref file, first_row_id, slice): &(File, _, Option<Slice>)| {
+        let task = |&Task { ref file, is_record_count_doubted, first_row_id, slice }: &Task| {
             let &File { format, record_count, size, sequence_number, encrypted, .. } = file;
             let (path, partition, evaluator) = (Arc::from(&*file.path), partition(file)?, evaluator(file.spec_id)?);
             let residual = residual(&evaluator.filter, &evaluator.partition_facts(|at| partition.values()[at].value()));
@@ -114,9 +127,11 @@ impl Shipment {
                 path,
                 format,
                 record_count,
+                is_record_count_doubted,
                 size,
                 partition,
                 residual,
+                before_metrics: None,
                 sequence_number,
                 first_row_id,
                 encrypted,

@@ -18,7 +18,7 @@ fn table(files: i32, days: i32) -> Fixture {
 }
 
 fn plan(table: &Fixture, filter: &str, residual_cache_size: usize) -> Plan {
-    Plan::of(&table.planner(filter, PlanOptions { residual_cache_size, explain: false }).unwrap()).unwrap()
+    Plan::of(&table.planner(filter, PlanOptions { residual_cache_size, ..PlanOptions::default() }).unwrap()).unwrap()
 }
 
 #[test]
@@ -107,7 +107,8 @@ fn answers_hold_after_eviction_and_the_cache_keeps_to_its_size() {
 
 #[test]
 fn the_least_recently_used_residual_is_evicted() {
-    let planner = table(1, 1).planner(FILTER, PlanOptions { residual_cache_size: 2, explain: false }).unwrap();
+    let planner =
+        table(1, 1).planner(FILTER, PlanOptions { residual_cache_size: 2, ..PlanOptions::default() }).unwrap();
     let partitions = [1, 2, 1, 3, 1, 1, 2].map(|day| vec![Scalar::Int(day), Scalar::Null]);
     planner.partition_residuals(0, &partitions).unwrap();
     assert_eq!(planner.counters().cache, CacheCounters { hits: 3, misses: 4, evictions: 2, peak_size: 2 });
@@ -135,7 +136,7 @@ fn threads_that_share_a_planner_give_the_answers_of_one() {
     }
     let expected = table.plan(FILTER);
     for residual_cache_size in [1, 3, 128] {
-        let planner = &table.planner(FILTER, PlanOptions { residual_cache_size, explain: false }).unwrap();
+        let planner = &table.planner(FILTER, PlanOptions { residual_cache_size, ..PlanOptions::default() }).unwrap();
         let tasks = thread::scope(|scope| {
             let plan = |manifest| scope.spawn(move || tasks_of(planner, manifest, &DeleteIndex::default()).unwrap());
             Vec::from_iter(planner.data_manifests().iter().map(plan))

@@ -1,0 +1,35 @@
+//! The range of values that a recorded pair of bounds leaves possible.
+
+use std::ops::Bound::{Excluded, Unbounded};
+
+use arrow::datatypes::DataType;
+use icesift_expr::{May, Value};
+use icesift_faults::bounds::upper_bound_cut_short;
+
+use crate::value::from_bound;
+
+/// Bounds as a manifest or a manifest list has them.
+pub(super) struct Bounds<'a> {
+    pub lower: Option<&'a [u8]>,
+    pub upper: Option<&'a [u8]>,
+    /// [`past_prefix`](crate::value::past_prefix) of the upper bound, in case that is only the start of a value.
+    pub past_upper: Option<&'a [u8]>,
+}
+
+impl<'a> Bounds<'a> {
+    /// `nan` is whether the counts or flags beside the bounds allow for NaN.
+    #[inline]
+    pub fn may(self, data_type: &DataType, null: bool, nan: bool) -> May<'a> {
+        let [lower, upper] = [self.lower, self.upper].map(|bound| from_bound(bound?, data_type));
+        let nan = nan || lower.is_some_and(Value::is_nan) || upper.is_some_and(Value::is_nan);
+        let range = match May::between(lower, upper).range {
+            Some((lower, end))
+                if end != Unbounded && self.upper.is_some_and(|it| upper_bound_cut_short(it, data_type)) =>
+            {
+                Some((lower, self.past_upper.map(Value::Bytes).map_or(Unbounded, Excluded)))
+            }
+            range => range,
+        };
+        May { null, nan, range, sieve: None }
+    }
+}
