@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyiceberg.transforms import BucketTransform
-from pyiceberg.types import UUIDType
+from pyiceberg.types import LongType, UUIDType
 
 from .builder import bound, columns, field, struct_of
 from .builder.files import METRICS
@@ -149,6 +149,41 @@ def test_a_uuid_that_was_hashed_with_its_first_bit_flipped(create):
     table.commit(table.data(flipped, id=[1], k=[key.bytes]))
     assert ids(table, f"k = '{key}'") == [1]
     assert residuals(table, f"k = '{uuid.UUID(int=6)}'") == []
+
+
+def test_a_timestamp_whose_nanoseconds_were_hashed(create):
+    table, nanos = create(columns(id="int", t="timestamp_ns"), "bucket[100](t)"), 1_704_067_200 * 10**9
+    whole, micros = (BucketTransform(100).transform(LongType())(number) for number in (nanos, nanos // 1000))
+    assert whole != micros
+    table.commit(table.data(whole, id=[1], t=[nanos]))
+    assert ids(table, "t = '2024-01-01'") == [1]
+
+
+def test_a_lower_bound_with_stray_nanoseconds(create):
+    table, nanos = create(columns(id="int", t="timestamp_ns")), 1_704_067_200 * 10**9
+    table.commit(with_bounds(table.data(id=[1, 2], t=[nanos, nanos + 10**9]), "long", nanos + 32_766, nanos + 10**9))
+    assert ids(table, "t = '2024-01-01'") == [1]
+
+
+@pytest.mark.filterwarnings("ignore::icesift.TableWarning")
+@pytest.mark.parametrize("transform", ["identity", "truncate[5]", "bucket[1]"])
+def test_a_null_that_was_filed_as_zero(create, transform):
+    table, listed = create(columns(id="int", k="int"), f"{transform}(k)"), {"existing_files_count": 2}
+    table.commit(nulls := table.data(0, id=[1, 3], k=[None, None]), table.data(0, id=[2], k=[0]), listed=listed)
+    table.commit(table.position_deletes((nulls, 1)), listed=listed)
+    assert (ids(table, "k IS NULL"), ids(table, "k = 0")) == ([1], [2])
+    assert scan(table, "k IS NULL")._native.planned().count() == 1
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_deletes_that_were_filed_under_a_later_spec(create, version):
+    table = create(columns(id="int", k="int"), version=version)
+    table.commit(file := table.data(id=[1, 2], k=[1, 1]))
+    table.partition_by("identity(k)")
+    [deletes] = table.vectors((file, [0])) if version == 3 else [table.position_deletes((file, 0))]
+    bounds = {name: {2147483646: file["file_path"].encode()} for name in ("lower_bounds", "upper_bounds")}
+    table.commit(deletes | bounds | {"spec_id": 1, "partition": [None]})
+    assert ids(table, "true") == ids(table, "k = 1") == [2]
 
 
 def test_a_nan_bound_contradicts_a_count_of_no_nans(create):

@@ -8,7 +8,8 @@ use arrow::datatypes::{DataType, TimeUnit};
 pub type Ends = [Option<i128>; 2];
 
 const MILLISECOND: i128 = 1_000_000;
-const DAY: i128 = 86_400_000 * MILLISECOND;
+const SECOND: i128 = 1_000 * MILLISECOND;
+const DAY: i128 = 86_400 * SECOND;
 /// Parquet's units of time, in nanoseconds.
 const UNITS: [i128; 3] = [MILLISECOND, 1_000, 1];
 
@@ -56,6 +57,15 @@ pub fn timestamp_cut_to_milliseconds([lower, upper]: Ends, data_type: &DataType)
     };
     let lost = |end: i128| if end as i64 % per_millisecond == 0 { i128::from(per_millisecond - 1) } else { 0 };
     [lower.map(|end| if end < 0 { end - lost(end) } else { end }), upper.map(|end| end + lost(end))]
+}
+
+/// If the least of some nanosecond timestamps is a whole second, DuckDB 1.5.5 adds a stray fraction to it.
+#[inline]
+pub fn stray_nanoseconds([lower, upper]: Ends, data_type: &DataType) -> Ends {
+    match data_type {
+        DataType::Timestamp(TimeUnit::Nanosecond, _) => [lower.map(|end| end - end.rem_euclid(SECOND)), upper],
+        _ => [lower, upper],
+    }
 }
 
 /// DuckDB before 1.5.5 cuts a long upper bound to 16 bytes and does not round it up. If this says so, the bound may
@@ -138,6 +148,13 @@ mod tests {
         ] {
             assert_eq!(timestamp_cut_to_milliseconds(ends.map(Some), &data_type), widened.map(Some));
         }
+    }
+
+    #[test]
+    fn a_lower_bound_in_nanoseconds_is_good_to_the_second() {
+        let ends = [Some(SECOND + 32_766); 2];
+        assert_eq!(stray_nanoseconds(ends, &NANOS), [Some(SECOND), ends[1]]);
+        assert_eq!(stray_nanoseconds(ends, &MICROS), ends);
     }
 
     #[test]

@@ -9,5 +9,6 @@
 
 pub mod bounds;
 pub mod counts;
+pub mod deletes;
 pub mod footers;
 pub mod partitions;

@@ -1,6 +1,8 @@
 //! Faults in partition values, and in a manifest list's summaries of them.
 
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, TimeUnit};
+
+use crate::counts::Counts;
 
 /// Early versions of Java rounded times towards 1970, and so filed earlier ones a year, month, day or hour too late.
 /// Gives the earliest unit whose rows may be in the partition with this number.
@@ -43,6 +45,18 @@ pub fn uuid_hashed_with_a_flipped_bit(mut uuid: [u8; 16]) -> [u8; 16] {
     uuid
 }
 
+/// DuckDB up to 1.5.5 hashes a timestamp's nanoseconds, where the specification takes its microseconds. Gives the type
+/// that the value was hashed as.
+pub fn nanoseconds_hashed_whole(data_type: &DataType) -> Option<DataType> {
+    matches!(data_type, DataType::Timestamp(TimeUnit::Nanosecond, _)).then_some(DataType::Int64)
+}
+
+/// ClickHouse 26.3 files a null under the partition value zero. Its manifests are known by another of its faults, that
+/// they are said to have [existing files without rows](crate::counts::existing_files_without_rows).
+pub fn null_filed_as_zero(existing: Counts) -> bool {
+    existing.files > Some(0) && existing.rows == Some(0)
+}
+
 /// A summary without bounds should mean that every value is null or NaN. But DuckDB leaves out the bounds of each type
 /// that it has no code for, among them boolean, time and UUID, so their absence says nothing about the values.
 pub fn summary_bounds_left_out(lower: Option<&[u8]>, upper: Option<&[u8]>) -> bool {
@@ -76,6 +90,18 @@ mod tests {
     #[test]
     fn the_flipped_bit_is_the_sign_of_a_big_endian_number() {
         assert_eq!(uuid_hashed_with_a_flipped_bit([0; 16]), i128::MIN.to_be_bytes());
+    }
+
+    #[test]
+    fn only_nanoseconds_may_have_been_hashed_as_a_long() {
+        let hashed_as = |unit| nanoseconds_hashed_whole(&DataType::Timestamp(unit, None));
+        assert_eq!([TimeUnit::Nanosecond, TimeUnit::Microsecond].map(hashed_as), [Some(DataType::Int64), None]);
+    }
+
+    #[test]
+    fn zero_is_zero_in_the_manifests_of_other_writers() {
+        let existing = |files, rows| null_filed_as_zero(Counts { files: Some(files), rows: Some(rows) });
+        assert!(existing(3, 0) && !existing(3, 9) && !existing(0, 0));
     }
 
     #[test]

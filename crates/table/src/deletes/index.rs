@@ -96,7 +96,7 @@ impl DeleteIndex {
             vector.into_iter().chain(positions[0].into_iter().flat_map(|files| not_older(files, sequence_number)))
         {
             ensure!(
-                file.partition == *partition,
+                file.partition.could_be(partition),
                 Corrupt,
                 "{path} and its deletes in {} are in different partitions",
                 file.path

@@ -7,11 +7,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use icesift_error::{Result, bail};
+use icesift_faults::deletes::PATH_BOUND_IDS;
 
 pub use self::index::{DeleteIndex, Deletes, EqualityGroup};
 pub use self::vector::decode_deletion_vector;
 use crate::manifest::{Entry, EntryContent};
-use crate::{DELETE_FILE_PATH_ID, FileFormat, Partition};
+use crate::{FileFormat, Partition};
 
 /// A file of deletes, or one deletion vector within a file.
 #[derive(Clone, Debug)]
@@ -50,7 +51,8 @@ impl DeleteKind {
             }
             (EntryContent::PositionDeletes, Some(data_file)) => Self::Positions { data_file: Some(data_file.into()) },
             (EntryContent::PositionDeletes, None) => {
-                let only_path = entry.only_value(DELETE_FILE_PATH_ID)?.and_then(|path| str::from_utf8(path).ok());
+                let mut paths = PATH_BOUND_IDS.into_iter().filter_map(|id| entry.only_value(id).transpose());
+                let only_path = paths.next().transpose()?.and_then(|path| str::from_utf8(path).ok());
                 Self::Positions { data_file: only_path.map(Arc::from) }
             }
         })

@@ -67,9 +67,13 @@ pub(crate) struct FieldSummary {
 }
 
 impl FieldSummary {
+    pub fn may_be_null(&self) -> bool {
+        self.contains_null != Some(false)
+    }
+
     pub fn may(&self, column: &PartitionColumn) -> May<'_> {
         let Some(data_type) = &column.data_type else { return May::ANYTHING };
-        let (null, nan) = (self.contains_null != Some(false), self.contains_nan != Some(false));
+        let (null, nan) = (self.may_be_null(), self.contains_nan != Some(false));
         let (lower, upper) = (self.lower.as_deref(), self.upper.as_deref());
         if summary_bounds_left_out(lower, upper) {
             return May::ANYTHING;

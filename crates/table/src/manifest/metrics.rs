@@ -7,8 +7,8 @@ use arrow::datatypes::DataType;
 use icesift_error::Result;
 use icesift_expr::{Column, Facts, May, Value};
 use icesift_faults::bounds::{
-    rows_left_out_of_counts, time_in_the_files_unit, timestamp_cut_to_milliseconds, upper_bound_cut_short,
-    uuids_ordered_as_signed,
+    rows_left_out_of_counts, stray_nanoseconds, time_in_the_files_unit, timestamp_cut_to_milliseconds,
+    upper_bound_cut_short, uuids_ordered_as_signed,
 };
 
 use super::Entry;
@@ -195,6 +195,8 @@ impl Facts for FileFacts<'_> {
         let may = bounds.may(&column.data_type, null, nans != Some(0));
         Some(match column.order {
             Order::Natural => may,
+            // Bounds of four bytes are from when the column was a date.
+            Order::Time if lower.or(upper).is_some_and(|bound| bound.len() == 4) => may,
             Order::Time => widen_times(may, &column.data_type),
             Order::Uuid if !uuids_ordered_as_signed(lower, upper, self.entry.row_groups()) => may,
             Order::Uuid | Order::None => May { null, ..May::ANYTHING },
@@ -206,7 +208,9 @@ impl Facts for FileFacts<'_> {
 fn widen_times<'a>(may: May<'a>, data_type: &DataType) -> May<'a> {
     let Some((lower, upper)) = may.range else { return may };
     let ends = [lower, upper].map(|end| if let Included(Value::Int(time)) = end { Some(time) } else { None });
-    let ends = timestamp_cut_to_milliseconds(time_in_the_files_unit(ends, data_type), data_type);
+    let ends = time_in_the_files_unit(ends, data_type);
+    let ends = timestamp_cut_to_milliseconds(ends, data_type);
+    let ends = stray_nanoseconds(ends, data_type);
     let [lower, upper] = ends.map(|end| end.map(Value::Int).map_or(Unbounded, Included));
     May { range: Some((lower, upper)), ..may }
 }

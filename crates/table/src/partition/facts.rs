@@ -10,7 +10,8 @@ use std::ops::RangeInclusive;
 use arrow::datatypes::DataType;
 use icesift_expr::{Column, Facts, May, Sieve, Value};
 use icesift_faults::partitions::{
-    time_filed_too_early, time_filed_too_late, truncation_wrapped, uuid_hashed_with_a_flipped_bit,
+    nanoseconds_hashed_whole, time_filed_too_early, time_filed_too_late, truncation_wrapped,
+    uuid_hashed_with_a_flipped_bit,
 };
 use smallvec::SmallVec;
 
@@ -80,20 +81,17 @@ impl Facts for PartitionFacts<'_> {
 
 impl Sieve for Source<'_> {
     fn may_hold(&self, value: Value<'_>) -> bool {
-        let is_in_buckets = |value: Value<'_>| {
-            let Some(hash) = hash(value, self.data_type) else { return true };
+        let is_in_buckets = |value: Value<'_>, data_type: &DataType| {
+            let Some(hash) = hash(value, data_type) else { return true };
             self.buckets.iter().all(|(count, buckets)| buckets.contains(&((hash & i32::MAX as u32) % *count)))
         };
-        is_in_buckets(value)
-            || match value {
-                Value::Bytes(bytes)
-                    if self.is_uuid
-                        && let Ok(uuid) = bytes.try_into() =>
-                {
-                    is_in_buckets(Value::Bytes(&uuid_hashed_with_a_flipped_bit(uuid)))
-                }
-                _ => false,
-            }
+        let is_misfiled_in_them = || match value {
+            Value::Bytes(bytes) => <[u8; 16]>::try_from(bytes).is_ok_and(|uuid| {
+                self.is_uuid && is_in_buckets(Value::Bytes(&uuid_hashed_with_a_flipped_bit(uuid)), self.data_type)
+            }),
+            _ => nanoseconds_hashed_whole(self.data_type).is_some_and(|hashed_as| is_in_buckets(value, &hashed_as)),
+        };
+        is_in_buckets(value, self.data_type) || is_misfiled_in_them()
     }
 }
 

@@ -104,6 +104,14 @@ impl Partition {
         self.r#type.columns.iter().zip(self.values())
     }
 
+    /// Whether this is `other`, or is what another spec makes of it: the same values, and null for those that it lacks.
+    pub(crate) fn could_be(&self, other: &Self) -> bool {
+        let agrees = |(column, value): (&PartitionColumn, &Scalar)| {
+            value.is_null() || other.iter().any(|(its, same)| its.field.id == column.field.id && same == value)
+        };
+        if self.spec_id() == other.spec_id() { self == other } else { self.iter().all(agrees) }
+    }
+
     /// What every row holds in this column, if the partition is by its identity.
     pub fn identity_value(&self, source_id: i32) -> Option<&Scalar> {
         let is_identity =

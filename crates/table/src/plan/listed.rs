@@ -29,6 +29,7 @@ pub fn plan_listed_files(
             is_record_count_doubted: false,
             size: 0,
             partition: Partition::new(evaluator.partition_type.clone(), values.clone()),
+            is_partition_doubted: false,
             residual,
             before_metrics: None,
             sequence_number: 0,

@@ -3,6 +3,7 @@
 mod audit;
 mod cache;
 mod counters;
+mod doubts;
 mod evaluator;
 mod listed;
 mod manifests;
@@ -52,6 +53,8 @@ pub struct FileTask {
     /// As recorded, which some writers get wrong.
     pub size: u64,
     pub partition: Partition,
+    /// The writer may have got the partition wrong, so that it had no part in the residual.
+    pub is_partition_doubted: bool,
     /// What is left of the filter for this file's rows. Never false.
     pub residual: Expr,
     /// What the partition alone left of the filter, if the metrics cut that further.

@@ -10,6 +10,7 @@ use icesift_storage::Storage;
 
 use super::audit::{Found, audit_manifest};
 use super::cache::ResidualCache;
+use super::doubts::PartitionDoubts;
 use super::evaluator::Evaluator;
 use super::pruner::Pruner;
 use super::{FileTask, PlanCounters, PlanOptions, TermCounters};
@@ -165,6 +166,8 @@ impl Planner {
     /// Tests a manifest's summaries, and counts it.
     fn keeps(&self, manifest: &Manifest) -> Result<bool> {
         let evaluator = manifest.spec_id.map(|id| self.evaluator(id)).transpose()?;
+        let doubts = self.partition_doubts(manifest);
+        let evaluator = evaluator.filter(|evaluator| !doubts.touch_summaries(evaluator, &manifest.summaries));
         let facts = evaluator.map(|evaluator| evaluator.summary_facts(&manifest.summaries)).unwrap_or_default();
         let is_kept = !residual(&self.filter, &facts).is_false();
         let files = manifest.live().files.unwrap_or(0);
@@ -184,6 +187,10 @@ impl Planner {
             }
         }
         Ok(is_kept)
+    }
+
+    fn partition_doubts(&self, manifest: &Manifest) -> PartitionDoubts {
+        PartitionDoubts::of(manifest, self.table.metadata().specs.len())
     }
 
     fn describe(&self, manifest: &Manifest) -> String {
@@ -206,7 +213,7 @@ impl Planner {
         let place = || self.describe(manifest);
         let container = Container::open(file, &self.avro_schemas).context(place)?;
         let evaluator = self.evaluator(manifest.spec_id.or(container.spec_id()).unwrap_or(0)).context(place)?;
-        let mut pruner = Pruner::new(self, evaluator);
+        let mut pruner = Pruner::new(self, evaluator, self.partition_doubts(manifest));
         let mut kept = Vec::new();
         let visit = |entry: &Entry<'_>| keep(&mut pruner, entry).map(|file| kept.extend(file));
         let live = for_each_entry(&container, manifest, &evaluator.partition_type, visit).context(place)?;

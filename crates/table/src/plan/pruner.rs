@@ -6,6 +6,7 @@ use icesift_error::{Result, ensure};
 use icesift_expr::{Column, Expr, Facts, May, residual};
 
 use super::cache::Lookup;
+use super::doubts::PartitionDoubts;
 use super::evaluator::Evaluator;
 use super::planner::{Planner, Term};
 use super::{FileTask, PlanCounters, TermCounters};
@@ -16,6 +17,7 @@ use crate::{DeleteFile, DeleteIndex, DeleteKind, Partition};
 pub(super) struct Pruner<'a> {
     planner: &'a Planner,
     evaluator: &'a Evaluator,
+    doubts: PartitionDoubts,
     lookup: Lookup<'a>,
     metrics: Metrics<'a>,
     latest_partition: Option<Partition>,
@@ -24,10 +26,11 @@ pub(super) struct Pruner<'a> {
 }
 
 impl<'a> Pruner<'a> {
-    pub fn new(planner: &'a Planner, evaluator: &'a Evaluator) -> Self {
+    pub fn new(planner: &'a Planner, evaluator: &'a Evaluator, doubts: PartitionDoubts) -> Self {
         Self {
             planner,
             evaluator,
+            doubts,
             lookup: planner.cache.lookup(),
             metrics: Metrics::new(&planner.metric_columns),
             latest_partition: None,
@@ -64,13 +67,14 @@ impl<'a> Pruner<'a> {
             encrypted: entry.is_encrypted(),
             deletes: deletes.find(path, &partition, entry.sequence_number)?,
             partition,
+            is_partition_doubted: self.doubts.touch_entry(self.evaluator, entry),
             slice: None,
         }))
     }
 
     pub fn delete_file(&mut self, entry: &Entry<'_>) -> Result<Option<DeleteFile>> {
         self.counters.delete_files.add(0, 1);
-        let left = self.lookup.residual(self.evaluator, |position| entry.partition_value(position));
+        let left = self.partition_residual(entry);
         if left.is_false() {
             return Ok(None);
         }
@@ -94,11 +98,19 @@ impl<'a> Pruner<'a> {
         }))
     }
 
+    #[inline]
+    fn partition_residual(&mut self, entry: &Entry<'_>) -> Expr {
+        if self.doubts.touch_entry(self.evaluator, entry) {
+            return self.evaluator.filter.clone();
+        }
+        self.lookup.residual(self.evaluator, |position| entry.partition_value(position))
+    }
+
     /// What is left of the filter for a data file, unless that is false, and [`FileTask::before_metrics`].
     fn residual(&mut self, entry: &Entry<'_>) -> Result<Option<(Expr, Option<Expr>)>> {
         let value_at = |position| entry.partition_value(position);
+        let mut left = self.partition_residual(entry);
         let terms = self.planner.terms.iter().zip(&mut self.counters.terms);
-        let mut left = self.lookup.residual(self.evaluator, value_at);
         if left.is_false() {
             self.counters.files_cut_by_partition += 1;
             for (term, counters) in terms {

@@ -25,6 +25,7 @@ pub struct Shipment {
 struct Task {
     file: File,
     is_record_count_doubted: bool,
+    is_partition_doubted: bool,
     first_row_id: Option<i64>,
     slice: Option<Slice>,
 }
@@ -84,6 +85,7 @@ impl Shipment {
                 .map(|task| Task {
                     file: file_of!(task),
                     is_record_count_doubted: task.is_record_count_doubted,
+                    is_partition_doubted: task.is_partition_doubted,
                     first_row_id: task.first_row_id,
                     slice: task.slice.as_deref().copied(),
                 })
@@ -118,10 +120,11 @@ impl Shipment {
             Ok(DeleteFile { path, format, kind, partition, sequence_number, record_count, size, encrypted })
         };
         let index = DeleteIndex::new(self.deletes.iter().map(delete).collect::<Result<_>>()?)?;
-        let task = |&Task { ref file, is_record_count_doubted, first_row_id, slice }: &Task| {
+        let task = |&Task { ref file, is_record_count_doubted, is_partition_doubted, first_row_id, slice }: &Task| {
             let &File { format, record_count, size, sequence_number, encrypted, .. } = file;
             let (path, partition, evaluator) = (Arc::from(&*file.path), partition(file)?, evaluator(file.spec_id)?);
-            let residual = residual(&evaluator.filter, &evaluator.partition_facts(|at| partition.values()[at].value()));
+            let facts = (!is_partition_doubted).then(|| evaluator.partition_facts(|at| partition.values()[at].value()));
+            let residual = residual(&evaluator.filter, &facts.unwrap_or_default());
             let deletes = index.find(&path, &partition, sequence_number)?;
             Ok(FileTask {
                 path,
@@ -130,6 +133,7 @@ impl Shipment {
                 is_record_count_doubted,
                 size,
                 partition,
+                is_partition_doubted,
                 residual,
                 before_metrics: None,
                 sequence_number,

@@ -14,8 +14,10 @@ const FILTER: &str = "x > 0 AND s != ''";
 fn table() -> Fixture {
     let data = ["a", "b", "c"].map(|path| file(path).part(path).ints(1, 1, 9));
     let deletes = [file("eq").part("a").equality(&[1]).at(2), file("dv").part("b").vector("b", 4)];
-    let mut table = Fixture::new(&[("x", "int"), ("s", "string")], &[(2, "truncate[1]")]).with(data).with(deletes);
-    table.metadata["snapshots"][0]["summary"] = json!({ "total-data-files": "3", "total-delete-files": "2" });
+    let mut table = Fixture::new(&[("x", "int"), ("s", "string")], &[(2, "truncate[1]")]).with(deletes).with(data);
+    let rows = 3 * file("a").rows();
+    table.metadata["snapshots"][0]["summary"] =
+        json!({ "operation": "append", "total-data-files": "3", "total-records": rows.to_string() });
     table
 }
 

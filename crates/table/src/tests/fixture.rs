@@ -77,6 +77,7 @@ impl Fixture {
         let live = || files.iter().filter(|file| file.status != 2);
         let mut fields = vec![
             (500, format!("{LOCATION}/metadata/{name}").into()),
+            (501, Avro::Long(self.read(&name).len() as i64)),
             (502, spec_id.into()),
             (517, i32::from(files[0].is_delete()).into()),
             (515, Avro::Long(1)),

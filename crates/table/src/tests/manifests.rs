@@ -60,11 +60,12 @@ fn encrypted_metadata_is_refused() {
 }
 
 #[test]
-fn an_empty_file_is_dropped_and_an_uncounted_one_is_an_error() {
+fn an_empty_file_is_dropped_and_an_uncounted_one_is_left_to_its_footer() {
     let with_count =
         |count: i64| Fixture::new(COLUMNS, &[]).with([file("a").with(RECORD_COUNT, count)]).try_plan("true");
     assert!(with_count(0).unwrap().tasks.is_empty());
-    assert_fails(with_count(-1), Corrupt, &["no record count for a"]);
+    assert!(with_count(-1).unwrap().tasks[0].is_record_count_doubted);
+    assert!(!with_count(1).unwrap().tasks[0].is_record_count_doubted);
 }
 
 #[test]

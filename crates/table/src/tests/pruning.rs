@@ -125,12 +125,12 @@ fn uuids_that_may_be_in_signed_order_do_not_prune() {
 }
 
 #[test]
-fn a_summary_without_bounds_prunes_only_if_it_has_nulls() {
+fn a_summary_without_bounds_prunes_nothing() {
     let mut table = column("date", &["day"]);
     table.add_manifest(0, [file("a").part(19723)], summaries(summary(false, None)));
     table.add_manifest(0, [file("b").part(())], summaries(summary(true, None)));
     table.assert_plans("x = '2024-01-01'", &[("a", "true")]);
-    assert_eq!(table.plan("x = '2024-01-01'").counters.manifests, Funnel { kept: 1, total: 2 });
+    assert_eq!(table.plan("x = '2024-01-01'").counters.manifests, Funnel { kept: 2, total: 2 });
 }
 
 #[test]
