@@ -1,9 +1,9 @@
 import warnings
 from itertools import count
 
+import icesift
 import pyarrow as pa
 import pyarrow.parquet as pq
-import icesift
 import pytest
 
 from .builder import Table
