@@ -165,14 +165,14 @@ def test_a_lower_bound_with_stray_nanoseconds(create):
     assert ids(table, "t = '2024-01-01'") == [1]
 
 
-@pytest.mark.filterwarnings("ignore::icesift.TableWarning")
 @pytest.mark.parametrize("transform", ["identity", "truncate[5]", "bucket[1]"])
 def test_a_null_that_was_filed_as_zero(create, transform):
     table, listed = create(columns(id="int", k="int"), f"{transform}(k)"), {"existing_files_count": 2}
     table.commit(nulls := table.data(0, id=[1, 3], k=[None, None]), table.data(0, id=[2], k=[0]), listed=listed)
     table.commit(table.position_deletes((nulls, 1)), listed=listed)
-    assert (ids(table, "k IS NULL"), ids(table, "k = 0")) == ([1], [2])
-    assert scan(table, "k IS NULL")._native.planned().count() == 1
+    with warns():
+        assert (ids(table, "k IS NULL"), ids(table, "k = 0")) == ([1], [2])
+        assert scan(table, "k IS NULL")._native.planned().count() == 1
 
 
 @pytest.mark.parametrize("version", [2, 3])
