@@ -51,7 +51,7 @@ def _to_array(values: Any) -> pa.Array | pa.ChunkedArray:
     values = list(islice(values, _MAX_VALUES + 1))
     _check_length(values)
     if len(set(map(type, values)) - {NoneType}) <= 1 and all(map(_fits_arrow, values)):
-        return pa.array(values)
+        return pa.array(values, pa.duration("ns") if any(map(_has_nanoseconds, values)) else None)
     # One Arrow type would round some of these, but a string is read as the type of the column that it meets.
     return pa.array(map(_spell, values), pa.string())
 
@@ -77,6 +77,11 @@ def _fits_arrow(value: object) -> bool:
             return value.tzinfo is None
         case _:
             return not isinstance(value, UUID) and not _is_numpy_time(value)
+
+
+def _has_nanoseconds(value: object) -> bool:
+    """pandas' Timedelta may have some, which pyarrow drops unless it is asked for them."""
+    return bool(getattr(value, "nanoseconds", 0))
 
 
 def _is_numpy_time(value: object) -> bool:

@@ -4,16 +4,16 @@ use std::iter::repeat_n;
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayData, ArrayRef, AsArray, BinaryArray, BooleanArray, FixedSizeBinaryArray, Float32Array, Float64Array,
-    StringArray, StructArray, make_array, new_null_array,
+    Array, ArrayData, ArrayRef, AsArray, BinaryArray, BooleanArray, Decimal256Array, FixedSizeBinaryArray,
+    Float32Array, Float64Array, StringArray, StructArray, make_array, new_null_array,
 };
 use arrow::buffer::{BooleanBuffer, Buffer, OffsetBuffer, ScalarBuffer};
 use arrow::compute::concat;
-use arrow::datatypes::{ArrowNativeType, DataType, Float32Type, Float64Type};
+use arrow::datatypes::{ArrowNativeType, DataType, Decimal256Type, Float32Type, Float64Type};
 use icesift_error::{Result, bail, ensure};
 
 use crate::types::{domain, type_name};
-use crate::{Scalar, Value};
+use crate::{Scalar, Value, wide_decimal};
 
 /// The buffer behind an array of fixed-width values, whatever their logical type.
 pub(crate) fn natives<T: ArrowNativeType>(array: &dyn Array) -> ScalarBuffer<T> {
@@ -35,7 +35,7 @@ macro_rules! with_ints {
             Int8 => run!(i8),
             Int16 => run!(i16),
             Int32 | Date32 | Time32(_) => run!(i32),
-            Int64 | Time64(_) | Timestamp(..) => run!(i64),
+            Int64 | Time64(_) | Timestamp(..) | Duration(_) => run!(i64),
             Decimal128(..) => run!(i128),
             UInt8 => run!(u8),
             UInt16 => run!(u16),
@@ -62,6 +62,9 @@ pub fn scalar_at(array: &dyn Array, row: usize) -> Option<Scalar> {
         DataType::Utf8 => Value::Bytes(array.as_string::<i32>().value(row).as_bytes()),
         DataType::Binary => Value::Bytes(array.as_binary::<i32>().value(row)),
         DataType::FixedSizeBinary(_) => Value::Bytes(array.as_fixed_size_binary().value(row)),
+        DataType::Decimal256(..) => {
+            return Some(Scalar::wide_decimal(array.as_primitive::<Decimal256Type>().value(row)));
+        }
         _ => with_ints!(array, |ints| Value::Int(wide(ints[row])), return None),
     };
     Some(value.into())
@@ -88,6 +91,9 @@ pub fn repeat(value: &Scalar, data_type: &DataType, len: usize) -> Result<ArrayR
                 _ => Buffer::from_vec(vec![*int as i8; len]),
             };
             make_array(ArrayData::builder(data_type.clone()).len(len).add_buffer(values).build()?)
+        }
+        (Scalar::Bytes(key), DataType::Decimal256(..)) if let Some(unscaled) = wide_decimal::from_key(key) => {
+            Arc::new(Decimal256Array::from_value(unscaled, len).with_data_type(data_type.clone()))
         }
         (Scalar::Bytes(bytes), DataType::FixedSizeBinary(width)) if bytes.len() == *width as usize => {
             Arc::new(FixedSizeBinaryArray::try_new_with_len(*width, bytes.repeat(len).into(), None, len)?)

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use crate::cuts::Cuts;
 use crate::eval::Pattern;
-use crate::types::cast_can_fail;
+use crate::types::{cast_can_fail, is_wide_decimal};
 use crate::{ROW_INDEX_ID, Scalar, ValueSet};
 
 /// A bound expression. Clones share the tree, and comparing or hashing one is quick.
@@ -327,11 +327,13 @@ fn op_can_fail(op: &Op, args: &[Expr], data_type: &DataType) -> bool {
         Op::Coalesce => args.iter().any(|arg| cast_can_fail(arg.data_type(), data_type)),
         Op::Arithmetic(operators) => {
             let mut is_float = args[0].data_type().is_floating();
-            let has_decimal = args.iter().any(|arg| matches!(arg.data_type(), DataType::Decimal128(..)));
+            let has_decimal = args.iter().any(|arg| arg.data_type().is_decimal());
             operators.iter().zip(&args[1..]).any(|(operator, right)| {
                 is_float |= right.data_type().is_floating() || *operator == Arithmetic::Divide;
                 let may_be_zero = match right.op() {
-                    Op::Literal(value) => value.value().is_some_and(|value| value.key() == crate::Key::Int(0)),
+                    Op::Literal(value) if !is_wide_decimal(right.data_type()) => {
+                        value.value().is_some_and(|value| value.key() == crate::Key::Int(0))
+                    }
                     _ => true,
                 };
                 match operator {

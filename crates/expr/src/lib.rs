@@ -20,6 +20,7 @@ mod selection;
 mod set;
 mod syntax;
 mod types;
+mod wide_decimal;
 
 pub use arrays::{repeat, scalar_at};
 pub use bind::{BindOptions, Param, bind, bind_implied, bind_with_notes, find_column, parse_scalar};

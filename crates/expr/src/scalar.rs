@@ -9,11 +9,11 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub enum Scalar {
     Null,
-    /// A boolean (0 or 1), an integer, an unscaled decimal, or a date, time or timestamp in its type's unit.
+    /// A boolean (0 or 1), an integer, an unscaled decimal, or a date, time, timestamp or duration in its type's unit.
     Int(i128),
     /// A `double`, or a `float` widened to one.
     Float(f64),
-    /// A string's UTF-8, or a binary, fixed or UUID value.
+    /// A string's UTF-8, or a binary, fixed or UUID value, or a [wide decimal](Self::wide_decimal).
     Bytes(Arc<[u8]>),
     /// A struct's fields, a list's elements or a map's pairs. Only a default can be one.
     Nested(Arc<[Scalar]>),

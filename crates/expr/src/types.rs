@@ -7,6 +7,7 @@ use arrow::datatypes::{DataType, TimeUnit};
 use crate::expr::Arithmetic;
 
 pub(crate) const MAX_DECIMAL_DIGITS: u8 = 38;
+pub(crate) const MAX_WIDE_DECIMAL_DIGITS: u8 = 76;
 const DECIMAL_LIMIT: i128 = 10_i128.pow(MAX_DECIMAL_DIGITS as u32);
 pub(crate) const NANOS_PER_DAY: i128 = 86_400_000_000_000;
 
@@ -27,6 +28,7 @@ pub(crate) fn family(data_type: &DataType) -> Family {
     match data_type {
         DataType::Boolean => Family::Boolean,
         DataType::Decimal128(_, 0..) | DataType::Float32 | DataType::Float64 => Family::Number,
+        DataType::Decimal256(_, 0..) | DataType::Duration(_) => Family::Number,
         integer if integer.is_integer() => Family::Number,
         DataType::Date32 | DataType::Timestamp(..) => Family::Instant,
         DataType::Time32(_) | DataType::Time64(_) => Family::TimeOfDay,
@@ -36,10 +38,24 @@ pub(crate) fn family(data_type: &DataType) -> Family {
     }
 }
 
+/// A duration is a `long` that counts its unit. The unit matters only where it meets another duration.
+pub(crate) fn without_unit(data_type: &DataType) -> &DataType {
+    if is_duration(data_type) { &DataType::Int64 } else { data_type }
+}
+
+pub(crate) fn is_duration(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Duration(_))
+}
+
+/// Whether it is a decimal of 256 bits.
+pub(crate) fn is_wide_decimal(data_type: &DataType) -> bool {
+    matches!(data_type, DataType::Decimal256(..))
+}
+
 /// The digits that an exact number has after its point.
 pub(crate) fn scale(data_type: &DataType) -> i8 {
     match data_type {
-        DataType::Decimal128(_, scale) => *scale,
+        DataType::Decimal128(_, scale) | DataType::Decimal256(_, scale) => *scale,
         _ => 0,
     }
 }
@@ -47,25 +63,28 @@ pub(crate) fn scale(data_type: &DataType) -> i8 {
 /// The length of one step of a temporal type.
 pub(crate) fn tick_nanos(data_type: &DataType) -> i128 {
     match data_type {
-        DataType::Timestamp(unit, _) | DataType::Time32(unit) | DataType::Time64(unit) => match unit {
-            TimeUnit::Second => 1_000_000_000,
-            TimeUnit::Millisecond => 1_000_000,
-            TimeUnit::Microsecond => 1_000,
-            TimeUnit::Nanosecond => 1,
-        },
+        DataType::Timestamp(unit, _) | DataType::Time32(unit) | DataType::Time64(unit) | DataType::Duration(unit) => {
+            match unit {
+                TimeUnit::Second => 1_000_000_000,
+                TimeUnit::Millisecond => 1_000_000,
+                TimeUnit::Microsecond => 1_000,
+                TimeUnit::Nanosecond => 1,
+            }
+        }
         _ => NANOS_PER_DAY,
     }
 }
 
 /// What the integers behind `from` are multiplied by to become those behind `to`, if that is all it takes.
+/// Floats and wide decimals have no such integers.
 pub fn rescale_factor(from: &DataType, to: &DataType) -> Option<i128> {
+    let ticks = || Some(tick_nanos(from) / tick_nanos(to)).filter(|factor| *factor > 0);
     match (family(from), family(to)) {
-        _ if from.is_floating() || to.is_floating() => None,
+        _ if from.is_floating() || to.is_floating() || is_wide_decimal(from) || is_wide_decimal(to) => None,
+        _ if is_duration(from) && is_duration(to) => ticks(),
         (Family::Boolean, Family::Boolean) => Some(1),
         (Family::Number, Family::Number) => 10_i128.checked_pow((scale(to) - scale(from)).try_into().ok()?),
-        (Family::Instant, Family::Instant) | (Family::TimeOfDay, Family::TimeOfDay) => {
-            Some(tick_nanos(from) / tick_nanos(to)).filter(|factor| *factor > 0)
-        }
+        (Family::Instant, Family::Instant) | (Family::TimeOfDay, Family::TimeOfDay) => ticks(),
         _ => None,
     }
 }
@@ -83,25 +102,37 @@ pub(crate) fn domain(data_type: &DataType) -> RangeInclusive<i128> {
 
 /// The type that holds the values of both, for `coalesce` and arithmetic.
 pub(crate) fn common_type(a: &DataType, b: &DataType) -> Option<DataType> {
+    let finer = || if tick_nanos(a) <= tick_nanos(b) { a } else { b }.clone();
     match (family(a), family(b)) {
         _ if a == b || b.is_null() => Some(a.clone()),
         _ if a.is_null() => Some(b.clone()),
+        _ if is_duration(a) && is_duration(b) => Some(finer()),
         (Family::Number, Family::Number) => Some(common_number(a, b)),
         (Family::Binary, Family::Binary) => Some(DataType::Binary),
-        (Family::Instant, Family::Instant) | (Family::TimeOfDay, Family::TimeOfDay) => {
-            Some(if tick_nanos(a) <= tick_nanos(b) { a } else { b }.clone())
-        }
+        (Family::Instant, Family::Instant) | (Family::TimeOfDay, Family::TimeOfDay) => Some(finer()),
         _ => None,
     }
 }
 
 fn common_number(a: &DataType, b: &DataType) -> DataType {
-    let fits_long = |number: &DataType| number.is_integer() && *number != DataType::UInt64;
+    let fits_long = |number: &DataType| without_unit(number).is_integer() && *number != DataType::UInt64;
     match (a, b) {
         (DataType::Float32, DataType::Float32) => DataType::Float32,
         _ if a.is_floating() || b.is_floating() => DataType::Float64,
         _ if fits_long(a) && fits_long(b) => DataType::Int64,
+        _ if is_wide_decimal(a) || is_wide_decimal(b) => {
+            DataType::Decimal256(MAX_WIDE_DECIMAL_DIGITS, scale(a).max(scale(b)))
+        }
         _ => DataType::Decimal128(MAX_DECIMAL_DIGITS, scale(a).max(scale(b))),
+    }
+}
+
+/// The decimal type that is like this one, but for its scale. `None` if it has too few digits for that.
+pub(crate) fn with_scale(decimal: &DataType, scale: i8) -> Option<DataType> {
+    match *decimal {
+        DataType::Decimal128(digits, _) if scale as u8 <= digits => Some(DataType::Decimal128(digits, scale)),
+        DataType::Decimal256(digits, _) if scale as u8 <= digits => Some(DataType::Decimal256(digits, scale)),
+        _ => None,
     }
 }
 
@@ -112,9 +143,8 @@ pub(crate) fn arithmetic_type(op: Arithmetic, a: &DataType, b: &DataType) -> Opt
     }
     match (op, common_number(a, b)) {
         (Arithmetic::Divide, exact) if !exact.is_floating() => Some(DataType::Float64),
-        (Arithmetic::Multiply, DataType::Decimal128(digits, _)) => {
-            let scale = scale(a) + scale(b);
-            (scale as u8 <= digits).then_some(DataType::Decimal128(digits, scale))
+        (Arithmetic::Multiply, decimal) if decimal.is_decimal() => {
+            with_scale(&decimal, scale(a).checked_add(scale(b))?)
         }
         (_, common) => Some(common),
     }
@@ -150,7 +180,9 @@ pub fn type_name(data_type: &DataType) -> String {
         DataType::Int64 => "long".into(),
         DataType::Float32 => "float".into(),
         DataType::Float64 => "double".into(),
-        DataType::Decimal128(digits, scale) => format!("decimal({digits}, {scale})"),
+        DataType::Decimal128(digits, scale) | DataType::Decimal256(digits, scale) => {
+            format!("decimal({digits}, {scale})")
+        }
         DataType::Date32 => "date".into(),
         DataType::Time32(_) | DataType::Time64(_) => "time".into(),
         DataType::Timestamp(unit, zone) => {

@@ -1,11 +1,16 @@
 //! Literals, which meet a column by value rather than by cast.
 
-use arrow::datatypes::{DataType, TimeUnit};
+use arrow::datatypes::{DataType, TimeUnit, i256};
 
+use super::number::{scaled, wide_scaled};
 use super::temporal::{parse_instant, parse_time};
 use crate::cuts::Cut;
 use crate::expr::Comparison;
-use crate::types::{Family, MAX_DECIMAL_DIGITS, NANOS_PER_DAY, domain, family, scale, tick_nanos};
+use crate::types::{
+    Family, MAX_DECIMAL_DIGITS, MAX_WIDE_DECIMAL_DIGITS, NANOS_PER_DAY, domain, family, is_duration, is_wide_decimal,
+    scale, tick_nanos,
+};
+use crate::wide_decimal::{from_key, power_of_ten};
 use crate::{Expr, Scalar, ValueSet};
 
 /// A constant that has not yet been given a type.
@@ -22,6 +27,8 @@ pub(super) enum Literal {
     Instant(i128),
     /// Nanoseconds since midnight.
     TimeOfDay(i128),
+    /// In nanoseconds. Only a parameter can be one.
+    Duration(i128),
 }
 
 /// Where a literal lies among a type's values.
@@ -47,7 +54,10 @@ impl Literal {
             (Scalar::Int(truth), Family::Boolean) => Self::Boolean(*truth != 0),
             (Scalar::Int(ticks), Family::Instant) => Self::Instant(ticks * tick_nanos(data_type)),
             (Scalar::Int(ticks), Family::TimeOfDay) => Self::TimeOfDay(ticks * tick_nanos(data_type)),
-            (Scalar::Int(_), _) => Self::Number(value.display(data_type).to_string()),
+            (Scalar::Int(ticks), _) if is_duration(data_type) => Self::Duration(ticks * tick_nanos(data_type)),
+            (Scalar::Int(_), _) | (Scalar::Bytes(_), Family::Number) => {
+                Self::Number(value.display(data_type).to_string())
+            }
             (Scalar::Float(float), _) => Self::Float(*float),
             (Scalar::Bytes(bytes), Family::Text) => Self::Text(String::from_utf8_lossy(bytes).into()),
             (Scalar::Bytes(bytes), _) => Self::Bytes(bytes.to_vec()),
@@ -68,6 +78,9 @@ impl Literal {
             (Self::Number(text) | Self::Text(text), Family::Number) => match data_type {
                 DataType::Float32 => Some(place_float(text.parse::<f32>().ok()?.into())),
                 DataType::Float64 => Some(place_float(text.parse().ok()?)),
+                DataType::Decimal256(_, scale) => {
+                    wide_scaled(text, *scale).map(|(floor, exact)| place_wide_decimal(floor, exact))
+                }
                 _ => scaled(text, scale(data_type)).map(|(floor, exact)| place_int(floor, exact, data_type)),
             },
             (Self::Float(float), Family::Number) => match data_type {
@@ -79,6 +92,7 @@ impl Literal {
                 _ => Self::Number(float.to_string()).place(data_type),
             },
             (Self::Instant(nanos), Family::Instant) | (Self::TimeOfDay(nanos), Family::TimeOfDay) => ticks(*nanos),
+            (Self::Duration(nanos), _) if is_duration(data_type) => ticks(*nanos),
             (Self::Text(text), Family::Instant) => {
                 let (local, offset) = parse_instant(text)?;
                 let has_zone = matches!(data_type, DataType::Timestamp(_, Some(_)));
@@ -107,6 +121,9 @@ impl Literal {
             (Place::At(Scalar::Int(int)), DataType::Decimal128(digits, _)) => {
                 (int.unsigned_abs() < 10_u128.pow((*digits).into())).then_some(Scalar::Int(int))
             }
+            (Place::At(Scalar::Bytes(key)), DataType::Decimal256(digits, _)) => {
+                (from_key(&key)?.wrapping_abs() < power_of_ten(*digits)).then_some(Scalar::Bytes(key))
+            }
             (Place::At(value), _) => Some(value),
             (Place::Nan, _) if data_type.is_floating() => Some(Scalar::Float(f64::NAN)),
             _ => None,
@@ -120,16 +137,24 @@ impl Literal {
             Self::Null => vec![DataType::Null],
             Self::Boolean(_) => vec![DataType::Boolean],
             Self::Number(text) if text.contains(['e', 'E']) => vec![DataType::Float64],
-            Self::Number(text) => match text.split_once('.').map(|(_, fraction)| fraction.len()) {
-                None => vec![DataType::Int64, DataType::Decimal128(MAX_DECIMAL_DIGITS, 0), DataType::Float64],
-                Some(scale) => vec![DataType::Decimal128(MAX_DECIMAL_DIGITS, scale.min(38) as i8), DataType::Float64],
-            },
+            Self::Number(text) => {
+                let places = text.split_once('.').map(|(_, fraction)| fraction.len());
+                let scale = |digits: u8| places.unwrap_or(0).min(digits.into()) as i8;
+                let long = places.is_none().then_some(DataType::Int64);
+                let decimal = DataType::Decimal128(MAX_DECIMAL_DIGITS, scale(MAX_DECIMAL_DIGITS));
+                let wide = DataType::Decimal256(MAX_WIDE_DECIMAL_DIGITS, scale(MAX_WIDE_DECIMAL_DIGITS));
+                let wide = neighbour.is_some_and(is_wide_decimal).then_some(wide);
+                [long, Some(decimal), wide, Some(DataType::Float64)].into_iter().flatten().collect()
+            }
             Self::Float(_) => vec![DataType::Float64],
             Self::Text(_) => vec![DataType::Utf8],
             Self::Bytes(_) => vec![DataType::Binary],
             Self::Instant(nanos) if nanos % NANOS_PER_DAY == 0 => vec![DataType::Date32],
             Self::Instant(_) => vec![timestamp(TimeUnit::Microsecond), timestamp(TimeUnit::Nanosecond)],
             Self::TimeOfDay(_) => vec![DataType::Time64(TimeUnit::Microsecond), DataType::Time64(TimeUnit::Nanosecond)],
+            Self::Duration(_) => [TimeUnit::Second, TimeUnit::Millisecond, TimeUnit::Microsecond, TimeUnit::Nanosecond]
+                .map(DataType::Duration)
+                .into(),
         };
         // An exact number keeps its own scale, which a product depends on.
         let is_number = matches!(self, Self::Number(_) | Self::Float(_));
@@ -174,21 +199,12 @@ fn place_int(floor: i128, exact: bool, data_type: &DataType) -> Place {
     }
 }
 
-/// The floor of a decimal number times `10^scale`, saturating, and whether that is exact.
-fn scaled(number: &str, scale: i8) -> Option<(i128, bool)> {
-    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-    let exponent = exponent.parse::<i32>().ok()?;
-    let negative = mantissa.starts_with('-');
-    let mantissa = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = || whole.bytes().chain(fraction.bytes());
-    if digits().next().is_none() || !digits().all(|digit| digit.is_ascii_digit()) {
-        return None;
+fn place_wide_decimal(floor: i256, exact: bool) -> Place {
+    let limit = power_of_ten(MAX_WIDE_DECIMAL_DIGITS);
+    match floor {
+        _ if floor <= -limit => Place::BelowAll,
+        _ if floor >= limit => Place::AboveAll,
+        _ if exact => Place::At(Scalar::wide_decimal(floor)),
+        _ => Place::JustAbove(Scalar::wide_decimal(floor)),
     }
-    let point = usize::try_from(whole.len() as i64 + i64::from(exponent) + i64::from(scale)).unwrap_or(0);
-    // Forty zeros saturate anything but zero.
-    let kept = digits().chain([b'0'; 40]).take(point);
-    let magnitude = kept.fold(0_i128, |sum, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()));
-    let exact = digits().skip(point).all(|digit| digit == b'0');
-    Some((if negative { -magnitude - i128::from(!exact) } else { magnitude }, exact))
 }

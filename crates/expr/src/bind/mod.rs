@@ -4,6 +4,7 @@ mod implied;
 mod literal;
 mod names;
 mod notes;
+mod number;
 mod params;
 mod predicates;
 pub(crate) mod temporal;

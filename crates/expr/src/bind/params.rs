@@ -6,6 +6,7 @@ use arrow::datatypes::{DataType, TimeUnit};
 
 use super::literal::Literal;
 use crate::scalar_at;
+use crate::types::MAX_WIDE_DECIMAL_DIGITS;
 
 /// A parameter's value. It meets a column by value, as a literal does, and is never parsed as a filter.
 #[derive(Clone, Debug)]
@@ -40,6 +41,7 @@ fn plain_type(data_type: &DataType) -> DataType {
                 DataType::Decimal128(*digits, *scale)
             }
         }
+        DataType::Decimal256(_, ..0) => DataType::Decimal256(MAX_WIDE_DECIMAL_DIGITS, 0),
         DataType::Date64 => DataType::Timestamp(TimeUnit::Millisecond, None),
         other => other.clone(),
     }

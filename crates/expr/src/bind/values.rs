@@ -10,7 +10,10 @@ use super::{Binder, Operand, Term, parse_scalar};
 use crate::eval::fold;
 use crate::expr::Arithmetic;
 use crate::syntax::{Ast, Span};
-use crate::types::{Family, NANOS_PER_DAY, arithmetic_type, common_type, family, type_name};
+use crate::types::{
+    Family, MAX_DECIMAL_DIGITS, MAX_WIDE_DECIMAL_DIGITS, NANOS_PER_DAY, arithmetic_type, common_type, family,
+    is_wide_decimal, type_name, without_unit,
+};
 use crate::{Expr, Op, Scalar};
 
 impl Binder<'_> {
@@ -36,9 +39,11 @@ impl Binder<'_> {
         for (operator, operand) in operators.iter().zip(&operands[1..]) {
             let arg = self.number(operand, Some(&data_type))?;
             data_type = arithmetic_type(*operator, &data_type, arg.data_type()).ok_or_else(|| {
+                let is_wide = is_wide_decimal(&data_type) || is_wide_decimal(arg.data_type());
+                let limit = if is_wide { MAX_WIDE_DECIMAL_DIGITS } else { MAX_DECIMAL_DIGITS };
                 self.invalid(
                     &operand.span,
-                    format_args!("this product has more than 38 decimal places; cast it to double"),
+                    format_args!("this product has more than {limit} decimal places; cast it to double"),
                 )
             })?;
             args.push(arg);
@@ -63,7 +68,7 @@ impl Binder<'_> {
             (Family::Text, _) | (_, Family::Text) => true,
             (Family::Number, Family::Boolean)
             | (Family::Boolean, Family::Number)
-            | (Family::Instant, Family::TimeOfDay) => can_cast_types(from, data_type),
+            | (Family::Instant, Family::TimeOfDay) => can_cast_types(without_unit(from), data_type),
             (from, to) => from == to,
         };
         let cast = Expr::new(Op::Cast, vec![input], data_type.clone());
@@ -118,6 +123,10 @@ impl Binder<'_> {
         let value = self.typed(operand, neighbour.filter(|neighbour| family(neighbour) == Family::Number))?;
         match value.data_type() {
             DataType::Null => Ok(Expr::literal(Scalar::Null, DataType::Int64)),
+            // Arithmetic would drop its unit, which the filter's writer did not choose.
+            _ if matches!(operand.term, Term::Literal(Literal::Duration(_))) => {
+                Err(self.invalid(&operand.span, format_args!("arithmetic takes numbers, not a duration parameter")))
+            }
             number if family(number) == Family::Number => Ok(value),
             _ => {
                 Err(self

@@ -2,24 +2,24 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array};
+use arrow::array::{Array, ArrayRef, ArrowNativeTypeOp, AsArray, PrimitiveArray};
 use arrow::compute::kernels::numeric;
 use arrow::compute::{is_null, nullif, try_binary};
-use arrow::datatypes::{DataType, Decimal128Type};
+use arrow::datatypes::{DataType, Decimal128Type, Decimal256Type, DecimalType};
 use arrow::error::ArrowError;
 use icesift_error::{Result, ensure};
 
 use super::cast::cast;
 use super::{membership, true_rows};
 use crate::expr::Arithmetic;
-use crate::types::{MAX_DECIMAL_DIGITS, arithmetic_type, domain, scale};
+use crate::types::{arithmetic_type, scale, with_scale};
 use crate::{Scalar, ValueSet};
 
 pub(super) fn apply(operator: Arithmetic, left: &ArrayRef, right: &ArrayRef) -> Result<ArrayRef> {
     let result_type = arithmetic_type(operator, left.data_type(), right.data_type()).expect("checked when bound");
-    let operand = |array: &ArrayRef| match (operator, &result_type) {
-        (Arithmetic::Multiply, DataType::Decimal128(..)) => {
-            cast(array, &DataType::Decimal128(MAX_DECIMAL_DIGITS, scale(array.data_type())))
+    let operand = |array: &ArrayRef| match operator {
+        Arithmetic::Multiply if let Some(own_scale) = with_scale(&result_type, scale(array.data_type())) => {
+            cast(array, &own_scale)
         }
         _ => cast(array, &result_type),
     };
@@ -32,8 +32,10 @@ pub(super) fn apply(operator: Arithmetic, left: &ArrayRef, right: &ArrayRef) -> 
         let zeros = true_rows(&membership::test(&ValueSet::points([Scalar::Float(0.0)]), &right));
         ensure!(!zeros.has_true(), Evaluation, "division by zero");
     }
-    if matches!(result_type, DataType::Decimal128(..)) {
-        return Ok(Arc::new(decimals(operator, &left, &right, &result_type)?.with_data_type(result_type)));
+    match result_type {
+        DataType::Decimal128(..) => return decimals::<Decimal128Type>(operator, &left, &right, result_type),
+        DataType::Decimal256(..) => return decimals::<Decimal256Type>(operator, &left, &right, result_type),
+        _ => {}
     }
     let kernel = match operator {
         Arithmetic::Add => numeric::add,
@@ -45,24 +47,20 @@ pub(super) fn apply(operator: Arithmetic, left: &ArrayRef, right: &ArrayRef) -> 
     Ok(kernel(&left, &right)?)
 }
 
-fn decimals(
-    operator: Arithmetic,
-    left: &ArrayRef,
-    right: &ArrayRef,
-    result_type: &DataType,
-) -> Result<Decimal128Array> {
-    let domain = domain(result_type);
-    let compute = |a: i128, b: i128| {
+fn decimals<T: DecimalType>(operator: Arithmetic, left: &ArrayRef, right: &ArrayRef, to: DataType) -> Result<ArrayRef> {
+    let compute = |a: T::Native, b: T::Native| {
         let result = match operator {
-            Arithmetic::Add => a.checked_add(b),
-            Arithmetic::Subtract => a.checked_sub(b),
-            Arithmetic::Multiply => a.checked_mul(b),
-            Arithmetic::Divide | Arithmetic::Remainder if b == 0 => return Err(ArrowError::DivideByZero),
+            Arithmetic::Add => a.add_checked(b),
+            Arithmetic::Subtract => a.sub_checked(b),
+            Arithmetic::Multiply => a.mul_checked(b),
+            Arithmetic::Divide | Arithmetic::Remainder if b.is_zero() => return Err(ArrowError::DivideByZero),
             Arithmetic::Divide => unreachable!("division gives a double"),
-            Arithmetic::Remainder => a.checked_rem(b),
+            Arithmetic::Remainder => a.mod_checked(b),
         };
-        let overflow = || ArrowError::ArithmeticOverflow("the result has more than 38 digits".into());
-        result.filter(|result| domain.contains(result)).ok_or_else(overflow)
+        let overflow =
+            || ArrowError::ArithmeticOverflow(format!("the result has more than {} digits", T::MAX_PRECISION));
+        result.ok().filter(|result| T::is_valid_decimal_precision(*result, T::MAX_PRECISION)).ok_or_else(overflow)
     };
-    Ok(try_binary(left.as_primitive::<Decimal128Type>(), right.as_primitive::<Decimal128Type>(), compute)?)
+    let results: PrimitiveArray<T> = try_binary(left.as_primitive::<T>(), right.as_primitive::<T>(), compute)?;
+    Ok(Arc::new(results.with_data_type(to)))
 }

@@ -27,8 +27,10 @@ pub fn cast(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
         }
         (DataType::FixedSizeBinary(_), _) if *to != DataType::Binary => cast(&strictly(array, &DataType::Binary)?, to),
         _ if family(from) == Family::Instant && matches!(family(to), Family::Instant | Family::TimeOfDay) => {
-            instants(array, to)
+            in_unit(array, to)
         }
+        (DataType::Duration(_), DataType::Duration(_)) => in_unit(array, to),
+        (DataType::Duration(_), _) | (_, DataType::Duration(_)) => strictly(&strictly(array, &DataType::Int64)?, to),
         _ => strictly(array, to),
     }
 }
@@ -48,9 +50,9 @@ fn parse_uuids(strings: &StringArray) -> Result<ArrayRef> {
 }
 
 /// Rounds down, also before 1970, where Arrow rounds towards zero.
-fn instants(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
+fn in_unit(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
     let (from_tick, to_tick, keeps_date) =
-        (tick_nanos(array.data_type()), tick_nanos(to), family(to) == Family::Instant);
+        (tick_nanos(array.data_type()), tick_nanos(to), family(to) != Family::TimeOfDay);
     let ticks: Vec<i64> = with_ints!(array, |ints| ints.iter().map(|int| wide(*int) as i64).collect(), unreachable!());
     let converted: Int64Array = Int64Array::new(ticks.into(), array.nulls().cloned()).try_unary(|ticks| {
         let nanos = i128::from(ticks) * from_tick;

@@ -42,6 +42,7 @@ pub(crate) fn contains(set: &ValueSet, array: &dyn Array) -> BooleanBuffer {
             let binaries = array.as_binary::<i32>();
             byte_strings(set, &Selection::all(0..len), |row| binaries.value(row))
         }
+        DataType::Decimal256(..) => contains(set, &crate::wide_decimal::keys(array)),
         DataType::FixedSizeBinary(_) => {
             let binaries = array.as_fixed_size_binary();
             byte_strings(set, &Selection::all(0..len), |row| binaries.value(row))

@@ -1,12 +1,12 @@
 //! Prints a value as the literal that a column of its type would read back.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Formatter};
 
 use arrow::datatypes::DataType;
 
-use crate::Scalar;
 use crate::bind::temporal::{format_date, format_time};
 use crate::types::{Family, NANOS_PER_DAY, family, scale, tick_nanos};
+use crate::{Scalar, wide_decimal};
 
 impl Scalar {
     pub fn display(&self, data_type: &DataType) -> impl Display {
@@ -26,12 +26,9 @@ impl Scalar {
             (Self::Int(ticks), Family::TimeOfDay) => {
                 write!(f, "'{}'", format_time(ticks.saturating_mul(tick_nanos(data_type))))
             }
-            (Self::Int(int), _) if scale(data_type) <= 0 => write!(f, "{int}"),
-            (Self::Int(unscaled), _) => {
-                let scale = scale(data_type) as usize;
-                let digits = format!("{:01$}", unscaled.unsigned_abs(), scale + 1);
-                let (whole, fraction) = digits.split_at(digits.len() - scale);
-                write!(f, "{}{whole}.{fraction}", if *unscaled < 0 { "-" } else { "" })
+            (Self::Int(unscaled), _) => write_number(f, unscaled, scale(data_type)),
+            (Self::Bytes(key), Family::Number) if let Some(unscaled) = wide_decimal::from_key(key) => {
+                write_number(f, unscaled, scale(data_type))
             }
             (Self::Float(float), _) if !float.is_finite() => write!(f, "'{float}'"),
             (Self::Float(float), _) if *data_type == DataType::Float32 => write!(f, "{:?}", *float as f32),
@@ -43,6 +40,15 @@ impl Scalar {
             },
         })
     }
+}
+
+fn write_number(f: &mut Formatter<'_>, unscaled: impl Display, scale: i8) -> fmt::Result {
+    let Ok(scale @ 1..) = usize::try_from(scale) else { return write!(f, "{unscaled}") };
+    let unscaled = unscaled.to_string();
+    let (sign, digits) = unscaled.split_at(usize::from(unscaled.starts_with('-')));
+    let digits = format!("{digits:0>0$}", scale + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - scale);
+    write!(f, "{sign}{whole}.{fraction}")
 }
 
 pub(crate) fn quoted(text: &str) -> String {

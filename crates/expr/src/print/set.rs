@@ -3,14 +3,15 @@
 //! A set inside another term was written as one test, and prints as one. Were its input repeated, the text of nested
 //! tests would double at each level.
 
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, i256};
 
 use super::{Binding, Phrase};
 use crate::cuts::Cut;
 use crate::eval::Pattern;
 use crate::scalar::float_at;
 use crate::syntax::MAX_TERMS;
-use crate::types::{Family, domain, family};
+use crate::types::{Family, MAX_WIDE_DECIMAL_DIGITS, domain, family, is_wide_decimal};
+use crate::wide_decimal::power_of_ten;
 use crate::{Key, Scalar, ValueSet};
 
 type Range<'a> = (Option<&'a Cut>, Option<&'a Cut>);
@@ -158,6 +159,9 @@ impl SetPrinter<'_> {
         match family(self.data_type) {
             _ if self.data_type.is_floating() => Scalar::Float(f64::NEG_INFINITY),
             Family::Text | Family::Binary => Scalar::from(""),
+            _ if is_wide_decimal(self.data_type) => {
+                Scalar::wide_decimal(i256::ONE - power_of_ten(MAX_WIDE_DECIMAL_DIGITS))
+            }
             Family::TimeOfDay => Scalar::Int(0),
             _ => Scalar::Int(*domain(self.data_type).start()),
         }

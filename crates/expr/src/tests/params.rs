@@ -73,8 +73,5 @@ fn a_parameter_that_does_not_fit_is_refused() {
         "can't compare `i` (int) with `:p` (x)"
     );
     assert_eq!(with("i < :p", Param::One, huge), "`:p` is of type decimal(38, -5), which filters can't use");
-    assert_eq!(
-        with("i = :p", Param::One, DurationSecondArray::from(vec![1])),
-        "`:p` is of type duration(s), which filters can't use"
-    );
+    assert_eq!(with("i = :p", Param::One, DurationSecondArray::from(vec![1])), "can't compare `i` (int) with :p");
 }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use arrow::datatypes::DataType;
 use icesift_error::{Result, error};
 use icesift_expr::{Column, Expr, Facts, May, Sieve, Value, residual};
-use icesift_format::{Part, Promotion, Summary};
+use icesift_format::{FileColumn, Part, Promotion, Summary};
 use parquet::basic::Type as Physical;
 use parquet::bloom_filter::Sbbf;
 
@@ -62,9 +62,11 @@ fn max_probes(group: &RowGroup) -> usize {
     group.rows().max(MIN_ROWS)
 }
 
-pub(super) fn read(group: &RowGroup, decoder: Decoder<'_>) -> Result<Option<Box<dyn Sieve>>> {
+pub(super) fn read(group: &RowGroup, column: &FileColumn, decoder: Decoder<'_>) -> Result<Option<Box<dyn Sieve>>> {
     let (chunk, bytes) = (decoder.chunk, group.source());
-    let keeps_values = matches!(decoder.promotion, Promotion::Relabel | Promotion::Widen | Promotion::Scale(1));
+    // A filter holds a wide decimal in a form of its own, which no writer hashes.
+    let keeps_values = matches!(decoder.promotion, Promotion::Relabel | Promotion::Widen | Promotion::Scale(1))
+        && !matches!(column.field.data_type(), DataType::Decimal256(..));
     let has_one_spelling = match (chunk.column_type(), decoder.stored) {
         (Physical::BOOLEAN | Physical::INT96, _) | (_, DataType::Float16) => false,
         (physical, stored) => physical != Physical::BYTE_ARRAY || matches!(stored, DataType::Utf8 | DataType::Binary),

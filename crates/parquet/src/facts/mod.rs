@@ -80,7 +80,11 @@ pub(crate) fn consult_indexes(
     let mut facts = ChunkFacts::from_footer(group, filter);
     let filter = residual(filter, &facts);
     let filter = facts.sift(group, filter, "bloom filter", |filter, column, decoder| {
-        if bloom::could_help(group, filter, column.field.id, decoder) { bloom::read(group, decoder) } else { Ok(None) }
+        if bloom::could_help(group, filter, column.field.id, decoder) {
+            bloom::read(group, column, decoder)
+        } else {
+            Ok(None)
+        }
     })?;
     let stretches = page_index::candidate_rows(group, &filter, &facts)?;
     let filter = if stretches.is_empty() { Expr::constant(false) } else { filter };

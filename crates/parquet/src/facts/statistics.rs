@@ -103,6 +103,9 @@ impl<'a> Decoder<'a> {
             (_, DataType::Decimal128(..)) if self.has_sound_decimal(bytes) => {
                 i128::from_be_bytes(sign_extended(bytes)?)
             }
+            (_, DataType::Decimal256(..)) if self.has_sound_decimal(bytes) && self.promotion == Promotion::Relabel => {
+                return Some(Scalar::wide_decimal(arrow::datatypes::i256::from_be_bytes(sign_extended(bytes)?)));
+            }
             (_, DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_)) => {
                 return (self.promotion != Promotion::FromNull).then(|| Scalar::Bytes(bytes.into()));
             }
