@@ -13,9 +13,10 @@ use parquet::file::metadata::{
 
 use crate::corrupt;
 use crate::file::ParquetFile;
+use crate::mend::mended;
 use crate::ranges::chunk_range;
 use crate::stored::stored_columns;
-use crate::thrift::{I32, LIST, STRUCT, Stop, Thrift};
+use crate::thrift::{Stop, Thrift};
 
 /// Most footers, and the smallest files whole, arrive in one read of this size. A remote file comes with its end.
 const TAIL_BYTES: u64 = 16 << 10;
@@ -48,7 +49,7 @@ impl Footer {
         ensure!(footer_len <= MAX_DECODED_BYTES as u64, LimitExceeded, "its footer is past the limit of 1 GiB");
         let bytes = bytes.holding(end - footer_len..end)?;
         let metadata = decode(&bytes.read(end - footer_len..end)?, bytes.is_remote())?;
-        let columns = stored_columns(metadata.file_metadata().schema_descr())?;
+        let columns = stored_columns(metadata.file_metadata())?;
         let row_groups = row_ranges(&metadata)?;
         bytes.remember_footer(end - footer_len)?;
         let own_path = own_path(&metadata, end - footer_len).map(String::from);
@@ -94,9 +95,7 @@ fn decode(footer: &[u8], counts_pages: bool) -> Result<ParquetMetaData> {
     let policy = if counts_pages { ParquetStatisticsPolicy::KeepAll } else { ParquetStatisticsPolicy::SkipAll };
     let options = ParquetMetaDataOptions::new().with_encoding_stats_policy(policy).with_encoding_stats_as_mask(false);
     let decode = |footer: &[u8]| ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options));
-    decode(footer)
-        .or_else(|error| without_foreign_fields(footer).map_or(Err(error), |footer| decode(&footer)))
-        .map_err(corrupt)
+    decode(footer).or_else(|error| mended(footer).map_or(Err(error), |footer| decode(&footer))).map_err(corrupt)
 }
 
 /// Found before the footer is decoded, since the `parquet` crate builds a schema by recursion.
@@ -124,31 +123,6 @@ fn schema_depth(footer: &[u8]) -> usize {
     deepest
 }
 
-/// Dremio put a list of its own in each column's metadata, under the id that the format later gave to the bloom
-/// filter's length. Thrift skips a field of the wrong type, but the `parquet` crate doesn't, so this renumbers it.
-fn without_foreign_fields(footer: &[u8]) -> Option<Vec<u8>> {
-    /// The fields that lead to a column's metadata: `row_groups`, `columns` and `meta_data`.
-    const WAY_DOWN: [(usize, u8); 3] = [(4, LIST), (1, LIST), (3, STRUCT)];
-    const BLOOM_FILTER_LENGTH: usize = 15;
-
-    fn walk(thrift: &mut Thrift<'_>, way: &[(usize, u8)], patched: &mut [u8]) -> Result<(), Stop> {
-        thrift.fields(|thrift, id, kind| match way.split_first() {
-            Some((step, rest)) if *step == (id, kind) && kind == LIST => {
-                thrift.elements(|thrift, _| walk(thrift, rest, patched)).map(|()| true)
-            }
-            Some((step, rest)) if *step == (id, kind) => walk(thrift, rest, patched).map(|()| true),
-            None if id == BLOOM_FILTER_LENGTH && kind != I32 => {
-                // The byte before a value holds the step from the last id. The longest one leads past all known ids.
-                patched[patched.len() - thrift.rest.len() - 1] |= 0xf0;
-                Ok(false)
-            }
-            _ => Ok(false),
-        })
-    }
-    let mut patched = footer.to_vec();
-    walk(&mut Thrift { rest: footer }, &WAY_DOWN, &mut patched).ok().map(|()| patched)
-}
-
 /// A file may have been renamed since it was written, so its name settles nothing. But a summary such as `_metadata`
 /// has no pages, whereas a file that has room for its first chunk is the one that this chunk names.
 fn own_path(metadata: &ParquetMetaData, footer_start: u64) -> Option<&str> {
@@ -167,8 +141,9 @@ fn row_ranges(metadata: &ParquetMetaData) -> Result<Vec<Range<u64>>> {
         Ok(start as u64..end as u64)
     });
     let ranges = ranges.collect::<Result<_>>()?;
-    // Early writers left the total at zero.
-    let total = metadata.file_metadata().num_rows();
-    ensure!(total == end || total == 0, Corrupt, "its footer claims {total} rows, but its row groups have {end}");
+    let (total, writer) = (metadata.file_metadata().num_rows(), metadata.file_metadata().created_by());
+    // Early writers left the total at zero, and old versions of fastparquet did not raise it when they appended.
+    let is_stale = total == 0 || (total < end && writer.is_some_and(|writer| writer.starts_with("fastparquet")));
+    ensure!(total == end || is_stale, Corrupt, "its footer claims {total} rows, but its row groups have {end}");
     Ok(ranges)
 }

@@ -2,10 +2,12 @@
 //!
 //! It is read through the traits of `icesift-format`, from its [`Footer`] on. Its parts are its row groups.
 
+mod durations;
 mod facts;
 mod file;
 mod footer;
 mod leaves;
+mod mend;
 mod pages;
 mod ranges;
 mod row_group;

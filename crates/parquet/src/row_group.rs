@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::datatypes::{DataType, Fields};
 use foldhash::HashMap;
-use icesift_error::{Context, Result};
+use icesift_error::{Context, Result, bail};
 use icesift_expr::{Expr, Facts};
 use icesift_format::{BeforeData, FileColumn, Origin, Part, Stored, check_types, filled};
 use icesift_layout::{Chunk, Lazy, Plan, Validity};
 use icesift_storage::Source;
+use parquet::basic::ConvertedType;
 use parquet::file::metadata::RowGroupMetaData;
 
 use crate::facts::{self, ChunkFacts};
@@ -146,6 +147,13 @@ impl RowGroup {
             }
             flat if !flat.is_nested() && self.cursor(stored.leaves.start)?.can_decode_values() => {
                 Ok(leaves::flat_column(self.cursor(stored.leaves.start)?, column))
+            }
+            // The stock reader would drop their months.
+            _ if stored.leaves.clone().any(|leaf| {
+                self.metadata().column(leaf).column_descr().converted_type() == ConvertedType::INTERVAL
+            }) =>
+            {
+                bail!(Unsupported, "Parquet's INTERVAL type is not supported")
             }
             _ => Stock::values(self, column, stored),
         }

@@ -6,16 +6,19 @@ use icesift_error::{Result, ensure};
 use icesift_format::Stored;
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::basic::Type as Physical;
+use parquet::file::metadata::FileMetaData;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use crate::corrupt;
+use crate::durations::with_durations;
 
-pub(crate) fn stored_columns(schema: &SchemaDescriptor) -> Result<Vec<Arc<Stored>>> {
+pub(crate) fn stored_columns(file: &FileMetaData) -> Result<Vec<Arc<Stored>>> {
+    let schema = file.schema_descr();
     let has_int96 = schema.columns().iter().any(|leaf| leaf.physical_type() == Physical::INT96);
     let patched = has_int96.then(|| SchemaDescriptor::new(int96_as_bytes(&schema.root_schema_ptr())));
     let arrow = parquet_to_arrow_schema(patched.as_ref().unwrap_or(schema), None).map_err(corrupt)?;
     let is_int96 = |leaf: usize| schema.columns().get(leaf).is_some_and(|leaf| leaf.physical_type() == Physical::INT96);
-    let columns = icesift_format::stored_columns(arrow.fields(), &is_int96);
+    let columns = icesift_format::stored_columns(&with_durations(arrow.fields(), file), &is_int96);
     let leaves = columns.last().map_or(0, |column| column.leaves.end);
     ensure!(leaves == schema.num_columns(), Unsupported, "its schema has a layout that Arrow has no type for");
     Ok(columns)

@@ -1,6 +1,9 @@
 //! Just enough of Thrift's compact protocol to walk a struct.
 
+pub(crate) const BYTE: u8 = 3;
 pub(crate) const I32: u8 = 5;
+pub(crate) const I64: u8 = 6;
+pub(crate) const BINARY: u8 = 8;
 pub(crate) const LIST: u8 = 9;
 pub(crate) const STRUCT: u8 = 12;
 const MAX_DEPTH: usize = 32;
@@ -14,7 +17,7 @@ pub(crate) struct Thrift<'a> {
     pub rest: &'a [u8],
 }
 
-impl Thrift<'_> {
+impl<'a> Thrift<'a> {
     /// Calls `read` with the id and kind of each field. It returns whether it has read the value.
     pub fn fields(&mut self, mut read: impl FnMut(&mut Self, usize, u8) -> Result<bool, Stop>) -> Result<(), Stop> {
         self.fields_at(0, &mut read)
@@ -55,6 +58,20 @@ impl Thrift<'_> {
         }
     }
 
+    /// The bytes of a field's value, of which a boolean has none.
+    pub fn raw(&mut self, kind: u8) -> Result<&'a [u8], Stop> {
+        let start = self.rest;
+        if kind > 2 {
+            self.skip(kind, 0)?;
+        }
+        Ok(&start[..start.len() - self.rest.len()])
+    }
+
+    pub fn binary(&mut self) -> Result<&'a [u8], Stop> {
+        let len = self.unsigned()?;
+        self.rest.split_off(..len as usize).ok_or(Stop::CutShort)
+    }
+
     /// Every value takes at least a byte, so no count can keep this going for longer than the input.
     fn skip(&mut self, kind: u8, depth: usize) -> Result<(), Stop> {
         match kind {
@@ -62,7 +79,7 @@ impl Thrift<'_> {
             1..=3 => self.advance(1),
             4..=6 => self.unsigned().map(drop),
             7 => self.advance(8),
-            8 => self.unsigned().and_then(|len| self.advance(len)),
+            BINARY => self.binary().map(drop),
             LIST | 10 => self.elements(|thrift, kind| thrift.skip(kind, depth + 1)),
             11 => {
                 let len = self.unsigned()?;

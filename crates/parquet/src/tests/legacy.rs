@@ -1,7 +1,9 @@
 //! Layouts and habits of old or unusual writers.
 
+use icesift_error::ErrorKind::Corrupt;
 use parquet::basic::{ConvertedType, Encoding, Repetition, Type as Physical};
 
+use super::support::assert_fails;
 use super::support::handmade::{Handmade, Page, byte_arrays, group, ints, levels};
 use super::support::thrift::record;
 
@@ -62,4 +64,18 @@ fn a_total_of_no_rows_and_a_chunk_size_that_is_too_small_are_forgiven() {
 fn a_private_field_under_the_id_of_the_bloom_filters_length_is_skipped() {
     let file = Handmade { chunk: record().with(15, vec![record().with(1, 5)]), ..one_and_two() };
     assert_eq!(file.open().show("true", "c"), "1, 2");
+}
+
+#[test]
+fn encodings_may_be_listed_as_long_integers() {
+    let file = Handmade { chunk: record().with(2, vec![0_i64, 3]), ..one_and_two() };
+    assert_eq!(file.open().show("true", "c"), "1, 2");
+}
+
+#[test]
+fn only_fastparquet_may_have_more_rows_than_its_total() {
+    let by = |writer, total: i64| Handmade { footer: record().with(3, total).with(6, writer), ..one_and_two() };
+    assert_eq!(by("fastparquet-python version 0.8.3", 1).open().show("true", "c"), "1, 2");
+    assert_fails(by("fastparquet-python version 0.8.3", 3).read(), Corrupt, "claims 3 rows");
+    assert_fails(by("parquet-mr", 1).read(), Corrupt, "claims 1 rows");
 }

@@ -9,6 +9,7 @@ mod fetching;
 mod filters;
 mod legacy;
 mod limits;
+mod lz4;
 mod page_index;
 mod plans;
 mod promotion;
