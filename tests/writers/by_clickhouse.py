@@ -75,7 +75,7 @@ class ClickHouse(Writer):
     def storable(self, type_, value, is_key):
         if day := UNITS_PER_DAY.get(type_):
             return min(max(value, FIRST_DAY * day), LAST_DAY * day)
-        return max(value, 10 - 2**31) if type_ == "int" and is_key else value
+        return value
 
     def create(self, schema, spec):
         self.partition_sources = [column for column, _ in spec]

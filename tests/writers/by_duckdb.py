@@ -8,6 +8,7 @@ import duckdb
 from generators import arrays
 from generators.literals import icesift_literal
 from generators.schemas import kind, parameters
+from generators.values import UNITS_PER_DAY
 
 from .writer import COMMON_TYPES, Writer, id_in
 
@@ -34,22 +35,19 @@ class DuckDB(Writer):
         self.location, self.db = f"{place.folder}/db/{name}", connect(place.endpoint)
 
     def types(self):
-        return [*COMMON_TYPES, "time", "timestamptz", "binary"]
+        return [*COMMON_TYPES, "time", "timestamptz", "binary"] + ["timestamp_ns"] * (self.version >= 3)
 
     def can_partition(self, column, transform):
-        by_identity = column.type not in ("boolean", "float", "double", "time", "string")
-        return "." not in column.name and column.type != "uuid" and (by_identity or transform != "identity")
-
-    def share_of(self, specs):
-        return super().share_of(specs) if self.version >= 3 else [[]]
-
-    def steps(self):
-        return [step for step in super().steps() if self.version < 3 or step not in ("delete", "update")]
+        return "." not in column.name
 
     def takes_default(self, parent, type_):
         return self.version >= 3
 
     def storable(self, type_, value, is_key):
+        if type_ == "timestamp_ns":
+            # It refuses the first and the last day of the type's range.
+            limit = 106_751 * UNITS_PER_DAY[type_]
+            return min(max(value, -limit), limit)
         # It takes a binary partition value for text.
         return bytes(byte & 0x7F for byte in value) if type_ == "binary" and is_key else value
 
