@@ -167,12 +167,23 @@ def test_a_lower_bound_with_stray_nanoseconds(create):
 
 @pytest.mark.parametrize("transform", ["identity", "truncate[5]", "bucket[1]"])
 def test_a_null_that_was_filed_as_zero(create, transform):
-    table, listed = create(columns(id="int", k="int"), f"{transform}(k)"), {"existing_files_count": 2}
-    table.commit(nulls := table.data(0, id=[1, 3], k=[None, None]), table.data(0, id=[2], k=[0]), listed=listed)
-    table.commit(table.position_deletes((nulls, 1)), listed=listed)
-    with warns():
-        assert (ids(table, "k IS NULL"), ids(table, "k = 0")) == ([1], [2])
-        assert scan(table, "k IS NULL")._native.planned().count() == 1
+    table = create(columns(id="int", k="int"), f"{transform}(k)")
+    no_summaries = {"partitions": None}
+    table.commit(nulls := table.data(0, id=[1, 3], k=[None, None]), table.data(0, id=[2], k=[0]), listed=no_summaries)
+    table.commit(table.position_deletes((nulls, 1)), listed=no_summaries)
+    assert (ids(table, "k IS NULL"), ids(table, "k = 0")) == ([1], [2])
+    assert scan(table, "k IS NULL")._native.planned().count() == 1
+
+
+@pytest.mark.parametrize(
+    ("transform", "partition"),
+    [("year", 65_535), ("month", 65_535), ("day", 65_535), ("hour", 14), ("hour", 2**32 - 10)],
+)
+def test_a_time_before_1970_that_was_taken_for_unsigned(create, transform, partition):
+    table = create(columns(id="int", t="timestamp"), f"{transform}(t)")
+    table.specs[0][0]["result"] = "long"
+    table.commit(table.data(partition, id=[1], t=[dt.datetime(1969, 12, 31, 14)]))
+    assert (ids(table, "t < '1970-01-01'"), ids(table, "t >= '1970-01-01'")) == ([1], [])
 
 
 @pytest.mark.parametrize("version", [2, 3])

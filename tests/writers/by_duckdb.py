@@ -48,6 +48,9 @@ class DuckDB(Writer):
             # It refuses the first and the last day of the type's range.
             limit = 106_751 * UNITS_PER_DAY[type_]
             return min(max(value, -limit), limit)
+        if type_ in ("float", "double") and value == 0:
+            # Its dictionaries take 0.0 and -0.0 for one value.
+            return 0.0
         # It takes a binary partition value for text.
         return bytes(byte & 0x7F for byte in value) if type_ == "binary" and is_key else value
 

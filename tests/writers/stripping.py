@@ -9,6 +9,8 @@ import pyarrow.parquet as pq
 
 METRICS = ["column_sizes", "value_counts", "null_value_counts", "nan_value_counts", "lower_bounds", "upper_bounds"]
 COUNTS = [f"{status}_{unit}_count" for status in ("added", "existing", "deleted") for unit in ("files", "rows")]
+# These bounds are not optional: after a change of spec, nothing else ties DuckDB's deletes to their data file.
+DUCKDB_PATH_ID = 2147483646
 
 
 class Stripper:
@@ -48,7 +50,8 @@ class Stripper:
         if file["file_path"].endswith(".parquet"):
             file.update(file_size_in_bytes=self.size(file["file_path"]), split_offsets=None)
         for name in METRICS:
-            file[name] = [metric for metric in file.get(name) or [] if not self.chosen()] or None
+            metrics = file.get(name) or []
+            file[name] = [metric for metric in metrics if metric["key"] == DUCKDB_PATH_ID or not self.chosen()] or None
 
     def strip_manifest(self, manifest):
         manifest["manifest_length"] = self.size(manifest["manifest_path"])

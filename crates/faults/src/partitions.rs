@@ -1,8 +1,7 @@
 //! Faults in partition values, and in a manifest list's summaries of them.
 
 use arrow::datatypes::{DataType, TimeUnit};
-
-use crate::counts::Counts;
+use icesift_expr::Value;
 
 /// Early versions of Java rounded times towards 1970, and so filed earlier ones a year, month, day or hour too late.
 /// Gives the earliest unit whose rows may be in the partition with this number.
@@ -33,9 +32,9 @@ pub fn truncation_wrapped(first: i128, last: i128, width: i128, data_type: &Data
         .then(|| minimums.iter().copied().filter(wraps_into_range).fold(first, i128::min))
 }
 
-/// ClickHouse does not let that truncation wrap, and records a number outside the type's range. Such a value tells
+/// ClickHouse records some truncations and hours as numbers outside the range of an `int`. Such a value tells
 /// partitions apart, but nothing else. Only an identity must fit, as it may stand in for a column.
-pub fn truncation_out_of_range(is_identity: bool, data_type: &DataType) -> bool {
+pub fn transform_out_of_range(is_identity: bool, data_type: &DataType) -> bool {
     !is_identity && *data_type == DataType::Int32
 }
 
@@ -51,10 +50,22 @@ pub fn nanoseconds_hashed_whole(data_type: &DataType) -> Option<DataType> {
     matches!(data_type, DataType::Timestamp(TimeUnit::Nanosecond, _)).then_some(DataType::Int64)
 }
 
-/// ClickHouse 26.3 files a null under the partition value zero. Its manifests are known by another of its faults, that
-/// they are said to have [existing files without rows](crate::counts::existing_files_without_rows).
-pub fn null_filed_as_zero(existing: Counts) -> bool {
-    existing.files > Some(0) && existing.rows == Some(0)
+/// ClickHouse up to 26.5 files a null under the partition value zero, or the empty string. The file's count of nulls in
+/// the source column gives that away.
+#[inline]
+pub fn null_filed_as_zero(partition: Value<'_>, nulls: impl FnOnce() -> Option<u64>) -> bool {
+    matches!(partition, Value::Int(0) | Value::Float(0.0) | Value::Bytes([])) && nulls() > Some(0)
+}
+
+/// ClickHouse 26.5 keeps a year, month or day in 16 unsigned bits, so that those before 1970 wrap to the top of that
+/// range. Gives the earliest unit whose rows may be in the partitions from `first` to `last`.
+pub fn date_wrapped_as_unsigned(first: i128, last: i128) -> i128 {
+    if (1 << 15..1 << 16).contains(&last) { first.min(-(1 << 15)) } else { first }
+}
+
+/// ClickHouse 26.5 files an hour before 1970 a day too late. Gives the earliest hour whose rows may be in this partition.
+pub fn hour_filed_a_day_late(partition: i128) -> i128 {
+    if partition < 24 { partition - 24 } else { partition }
 }
 
 /// A summary without bounds should mean that every value is null or NaN. But DuckDB leaves out the bounds of each type
@@ -83,8 +94,8 @@ mod tests {
 
     #[test]
     fn only_a_transformed_int_may_be_out_of_range() {
-        assert!(truncation_out_of_range(false, &DataType::Int32));
-        assert!(!truncation_out_of_range(true, &DataType::Int32) && !truncation_out_of_range(false, &DataType::Utf8));
+        assert!(transform_out_of_range(false, &DataType::Int32));
+        assert!(!transform_out_of_range(true, &DataType::Int32) && !transform_out_of_range(false, &DataType::Utf8));
     }
 
     #[test]
@@ -99,9 +110,20 @@ mod tests {
     }
 
     #[test]
-    fn zero_is_zero_in_the_manifests_of_other_writers() {
-        let existing = |files, rows| null_filed_as_zero(Counts { files: Some(files), rows: Some(rows) });
-        assert!(existing(3, 0) && !existing(3, 9) && !existing(0, 0));
+    fn zero_stands_for_null_only_in_a_file_with_nulls() {
+        assert!(null_filed_as_zero(Value::Int(0), || Some(1)) && null_filed_as_zero(Value::Bytes(b""), || Some(1)));
+        assert!(!null_filed_as_zero(Value::Int(0), || Some(0)) && !null_filed_as_zero(Value::Int(1), || Some(1)));
+    }
+
+    #[test]
+    fn only_the_top_of_sixteen_bits_may_have_wrapped() {
+        let earliest = |day| date_wrapped_as_unsigned(day, day);
+        assert_eq!([20_000, 65_529, 2_932_896].map(earliest), [20_000, -32_768, 2_932_896]);
+    }
+
+    #[test]
+    fn only_hours_up_to_the_first_day_may_be_a_day_late() {
+        assert_eq!([-138, 14, 24].map(hour_filed_a_day_late), [-162, -10, 24]);
     }
 
     #[test]

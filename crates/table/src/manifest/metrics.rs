@@ -232,17 +232,26 @@ impl<'a> Entry<'a> {
 
     /// The string that a column's two bounds share, unless they may have been cut from longer ones.
     pub fn only_value(&self, id: i32) -> Result<Option<&'a [u8]>> {
-        let mut bounds = [None; 2];
-        for (bound, map) in bounds.iter_mut().zip([&self.layout.lower_bounds, &self.layout.upper_bounds]) {
-            let Some(map) = map else { continue };
+        let bound = |map| self.metric(map, id).map(|datum| self.record.bytes_of(datum));
+        let (lower, upper) = (bound(&self.layout.lower_bounds)?, bound(&self.layout.upper_bounds)?);
+        Ok(upper.filter(|bytes| lower == upper && !upper_bound_cut_short(bytes, &DataType::Utf8)))
+    }
+
+    pub fn null_count(&self, id: i32) -> Option<u64> {
+        super::count(self.metric(&self.layout.null_counts, id).ok()?.long())
+    }
+
+    fn metric(&self, map: &Option<Array>, id: i32) -> Result<Datum> {
+        let mut found = Datum::Null;
+        if let Some(map) = map {
             self.record.for_each_pair(map, |key, datum| {
                 if key != i64::from(id) {
                     return ControlFlow::Continue(());
                 }
-                *bound = self.record.bytes_of(datum);
+                found = datum;
                 ControlFlow::Break(())
             })?;
         }
-        Ok(bounds[1].filter(|upper| bounds[0] == bounds[1] && !upper_bound_cut_short(upper, &DataType::Utf8)))
+        Ok(found)
     }
 }

@@ -10,8 +10,8 @@ use std::ops::RangeInclusive;
 use arrow::datatypes::DataType;
 use icesift_expr::{Column, Facts, May, Sieve, Value};
 use icesift_faults::partitions::{
-    nanoseconds_hashed_whole, time_filed_too_early, time_filed_too_late, truncation_wrapped,
-    uuid_hashed_with_a_flipped_bit,
+    date_wrapped_as_unsigned, hour_filed_a_day_late, nanoseconds_hashed_whole, time_filed_too_early,
+    time_filed_too_late, truncation_wrapped, uuid_hashed_with_a_flipped_bit,
 };
 use smallvec::SmallVec;
 
@@ -130,8 +130,12 @@ impl<'a> Source<'a> {
     }
 
     fn times(&self, transform: &Transform, first: i128, last: i128) -> Ends<'a> {
-        // The day of a date is the date itself, which leaves a writer nothing to round.
+        let first = match transform {
+            Transform::Hour => hour_filed_a_day_late(first),
+            _ => date_wrapped_as_unsigned(first, last),
+        };
         let (first, last) = match (transform, self.data_type) {
+            // The day of a date is the date itself, which leaves a writer nothing to round.
             (Transform::Day, DataType::Date32) => (first, last),
             _ => (time_filed_too_late(first), time_filed_too_early(last)),
         };

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use arrow::datatypes::DataType;
 use icesift_error::{Result, error};
 use icesift_expr::{Field, Scalar, Value, parse_scalar};
-use icesift_faults::partitions::truncation_out_of_range;
+use icesift_faults::partitions::transform_out_of_range;
 
 pub(crate) use self::column::{member_id, partition_column};
 pub(crate) use self::facts::PartitionFacts;
@@ -71,7 +71,7 @@ impl PartitionColumn {
             return Ok(value.into());
         };
         let is_identity = self.field.transform == Transform::Identity;
-        if matches!(value, Value::Int(_)) && truncation_out_of_range(is_identity, data_type) {
+        if matches!(value, Value::Int(_)) && transform_out_of_range(is_identity, data_type) {
             return Ok(value.into());
         }
         // Avro's own `uuid` type is text, and some writers use it.

@@ -1,6 +1,5 @@
 //! Partition values that their writer may have got wrong. A file that has one is not pruned by its partition.
 
-use icesift_expr::Value;
 use icesift_faults::deletes::filed_under_the_current_spec;
 use icesift_faults::partitions::null_filed_as_zero;
 
@@ -8,32 +7,34 @@ use super::evaluator::Evaluator;
 use crate::manifest::{Entry, EntryContent, FieldSummary};
 use crate::{Manifest, ManifestContent};
 
-/// Which values are in doubt in one manifest.
+/// Finds such values in one manifest, among the fields that the filter depends on.
 #[derive(Clone, Copy)]
 pub(super) struct PartitionDoubts {
-    nulls: bool,
-    zeros: bool,
+    may_be_of_another_spec: bool,
 }
 
 impl PartitionDoubts {
     pub fn of(manifest: &Manifest, specs: usize) -> Self {
-        let nulls = manifest.content == ManifestContent::Deletes && filed_under_the_current_spec(specs);
-        Self { nulls, zeros: null_filed_as_zero(manifest.existing) }
+        let holds_deletes = manifest.content == ManifestContent::Deletes;
+        Self { may_be_of_another_spec: holds_deletes && filed_under_the_current_spec(specs) }
     }
 
-    /// Whether a field that the filter depends on may have such a value.
     pub fn touch_summaries(self, evaluator: &Evaluator, summaries: &[FieldSummary]) -> bool {
         let mut relevant = evaluator.relevant.iter().filter_map(|&position| summaries.get(position));
-        self.zeros || self.nulls && relevant.any(FieldSummary::may_be_null)
+        self.may_be_of_another_spec && relevant.any(FieldSummary::may_be_null)
     }
 
-    /// Whether a field that the filter depends on has such a value.
     #[inline]
     pub fn touch_entry(self, evaluator: &Evaluator, entry: &Entry<'_>) -> bool {
-        let is_doubted = |&position: &usize| match entry.partition_value(position) {
-            None => self.nulls && entry.content == EntryContent::PositionDeletes,
-            Some(value) => self.zeros && matches!(value, Value::Int(0) | Value::Float(0.0) | Value::Bytes([])),
-        };
-        (self.nulls || self.zeros) && evaluator.relevant.iter().any(is_doubted)
+        let deletes_positions = entry.content == EntryContent::PositionDeletes;
+        evaluator.relevant.iter().any(|&position| match entry.partition_value(position) {
+            None => deletes_positions && self.may_be_of_another_spec,
+            // Positions have no such count, and may be those of a file with nulls.
+            Some(value) if deletes_positions => null_filed_as_zero(value, || Some(1)),
+            Some(value) => {
+                let source_id = evaluator.partition_type.columns[position].field.source_id;
+                null_filed_as_zero(value, || entry.null_count(source_id?))
+            }
+        })
     }
 }
