@@ -286,6 +286,12 @@ def test_fastparquet_files_read(tmp_path, options):
     assert {where: rows(table, where, "id") for where in expected} == expected
 
 
+def test_fastparquets_bounds_of_categories_are_not_believed(tmp_path):
+    frame = pd.DataFrame({"c": pd.Categorical([10, 30, 20], categories=[10, 30, 20])})
+    fastparquet.write(str(tmp_path / "a.parquet"), frame, stats=True)
+    assert rows(icesift.open_files(tmp_path), "c = 30") == [30]
+
+
 def test_fastparquet_may_write_no_rows(tmp_path):
     fastparquet.write(str(tmp_path / "a.parquet"), FRAME[:0])
     assert rows(icesift.open_files(tmp_path)) == []

@@ -11,6 +11,18 @@ pub fn decimals_ordered_as_bytes(writer: &str) -> bool {
     writer.starts_with("parquet-cpp version") || writer.starts_with("Polars")
 }
 
+/// fastparquet takes the bounds of a categorical column in the order of its categories, not of their values. Those are
+/// the only columns that it gives a dictionary.
+pub fn bounds_in_category_order(writer: &str, has_dictionary: bool) -> bool {
+    has_dictionary && writer.starts_with("fastparquet")
+}
+
+/// Early writers left a file's total of rows at zero, and fastparquet up to 0.8.3 did not raise it when it appended.
+/// The row groups' counts are right.
+pub fn row_total_left_behind(writer: &str, total: i64, in_row_groups: i64) -> bool {
+    total == 0 || (total < in_row_groups && writer.starts_with("fastparquet"))
+}
+
 /// Until Parquet defined an order for each type, writers compared everything as signed, bytes included. The
 /// deprecated `min` and `max`, and the bounds in a file that names no order, hold only for signed numbers.
 pub fn bounds_ordered_as_signed(has_defined_order: bool, is_signed_number: bool) -> bool {
@@ -35,6 +47,15 @@ mod tests {
         for sound in ["parquet-cpp-arrow version 4.0.0", "parquet-mr version 1.15.2", ""] {
             assert!(!statistics_miscounted(sound) && !decimals_ordered_as_bytes(sound));
         }
+    }
+
+    #[test]
+    fn fastparquet_is_doubted_only_where_it_errs() {
+        let writer = "fastparquet-python version 2024.11.0 (build 0)";
+        assert!(bounds_in_category_order(writer, true));
+        assert!(!bounds_in_category_order(writer, false) && !bounds_in_category_order("Polars", true));
+        assert!(row_total_left_behind(writer, 1, 2) && row_total_left_behind("", 0, 2));
+        assert!(!row_total_left_behind(writer, 3, 2) && !row_total_left_behind("", 1, 2));
     }
 
     #[test]

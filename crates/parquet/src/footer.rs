@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure, error};
 use icesift_expr::MAX_SCHEMA_DEPTH;
+use icesift_faults::footers::row_total_left_behind;
 use icesift_format::{Columns, File, PageCounts, Stored};
 use icesift_storage::Source;
 use parquet::file::metadata::{
@@ -142,8 +143,7 @@ fn row_ranges(metadata: &ParquetMetaData) -> Result<Vec<Range<u64>>> {
     });
     let ranges = ranges.collect::<Result<_>>()?;
     let (total, writer) = (metadata.file_metadata().num_rows(), metadata.file_metadata().created_by());
-    // Early writers left the total at zero, and old versions of fastparquet did not raise it when they appended.
-    let is_stale = total == 0 || (total < end && writer.is_some_and(|writer| writer.starts_with("fastparquet")));
+    let is_stale = row_total_left_behind(writer.unwrap_or_default(), total, end);
     ensure!(total == end || is_stale, Corrupt, "its footer claims {total} rows, but its row groups have {end}");
     Ok(ranges)
 }

@@ -47,7 +47,8 @@ impl<'a> Decoder<'a> {
             return self.summary(Recorded { rows, ..Recorded::default() });
         };
         let is_usable =
-            !footers::bounds_ordered_as_signed(!statistics.is_min_max_deprecated(), self.is_signed_number());
+            !footers::bounds_ordered_as_signed(!statistics.is_min_max_deprecated(), self.is_signed_number())
+                && !footers::bounds_in_category_order(self.writer, self.chunk.dictionary_page_offset().is_some());
         self.summary(Recorded {
             rows,
             bounds: [statistics.min_bytes_opt(), statistics.max_bytes_opt()].map(|bound| bound.filter(|_| is_usable)),
