@@ -31,3 +31,9 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "icesift":
         frame, level = frame.f_back, level + 1
     warnings.warn(message, TableWarning, stacklevel=level)
+
+
+def are_warnings_errors() -> bool:
+    """Whether the filter that applies to every `TableWarning` turns it into an exception."""
+    general = (entry for entry in warnings.filters if issubclass(TableWarning, entry[2]) and not (entry[1] or entry[3]))
+    return next((action for action, *_ in general), None) == "error"

@@ -1,5 +1,6 @@
 """Which metadata file a folder means, when it holds two tables or is being written to."""
 
+import json
 import os
 import threading
 
@@ -65,6 +66,42 @@ def test_two_tables_of_one_age_are_told_apart_only_by_a_hint(save):
         icesift.open(folder)
     hint(folder, "2")
     assert rows(icesift.open(folder)) == [2]
+
+
+def test_many_generations_open_as_the_last(save):
+    for number in range(1, 10):
+        save(number, *(f"{version}-{number}" for version in range(12 - number)))
+    assert rows(icesift.open(save(10, "0-0", "1-0"))) == [10]
+
+
+def test_a_dropped_table_may_have_no_uuid(save):
+    path = save(1, "v5") / "metadata/v5.metadata.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"table-uuid": None}))
+    assert rows(icesift.open(save(2, "v1"))) == [2]
+
+
+def test_a_lone_empty_version_may_be_a_failed_creation(save):
+    save(1, "0-a", "1-a")
+    folder = save(2, "0-b")
+    path = folder / "metadata/0-b.metadata.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"current-snapshot-id": None}))
+    with fails("invalid_argument", "1-a.metadata.json", "0-b.metadata.json"):
+        icesift.open(folder)
+    hint(folder, "1-a")
+    assert rows(icesift.open(folder)) == [1]
+
+
+def test_a_version_that_is_still_being_written_is_waited_for(save):
+    folder = save(1, "v1", "v2")
+    path = folder / "metadata/v2.metadata.json"
+    content = path.read_text()
+    path.write_text("")
+    with fails("corrupt", "v2.metadata.json"):
+        icesift.open(folder)
+    writer = threading.Timer(0.01, path.write_text, [content])
+    writer.start()
+    assert rows(icesift.open(folder)) == [1]
+    writer.join()
 
 
 def test_a_damaged_old_version_is_not_needed(save):

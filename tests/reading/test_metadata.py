@@ -10,7 +10,7 @@ import pytest
 
 from .builder import columns
 from .builder.manifests import write_avro
-from .checks import fails, rows, scan
+from .checks import fails, rows, scan, warns
 
 
 @pytest.fixture
@@ -147,6 +147,7 @@ def test_format_1_may_list_manifests_in_the_snapshot(create):
 def test_refs_to_no_snapshot_are_empty(create):
     table = create(columns(id="int"))
     table.metadata["refs"] = {name: {"snapshot-id": -1, "type": "branch"} for name in ("main", "audit")}
+    table.metadata["refs"]["odd"] = {"snapshot-id": None}
     table.metadata["snapshot-log"] = [{"snapshot-id": -1, "timestamp-ms": 0}]
     assert [rows(table, **version) for version in ({}, {"ref": "main"}, {"ref": "audit"}, {"as_of": "2024-01-01"})] == [
         []
@@ -160,12 +161,20 @@ def test_an_unreadable_column_of_an_old_schema_stops_only_the_scans_that_need_it
     table = create(columns(id="int", gone="int"))
     first = table.commit(table.data(id=[1], gone=[1]))
     table.fields[1] |= change
-    with fails(kind, "column gone of schema 0"):
-        table.open()
-
     table.evolve(table.fields[:1])
     assert rows(table) == rows(table, "id = 1", "id", snapshot_id=first) == [1]
     with fails(kind, "column gone of schema 0"):
         scan(table, snapshot_id=first)
     with fails("invalid_filter", "column gone of schema 0"):
         scan(table, "gone = 1", "id", snapshot_id=first)
+
+
+def test_an_unknown_type_in_the_current_schema_leaves_the_other_columns(create):
+    table = create(columns(id="int", odd="int"))
+    table.commit(table.data(id=[1], odd=[1]))
+    table.fields[1]["type"] = "interval"
+    with warns("column odd", "interval"):
+        opened = table.open()
+    assert (rows(opened, select="id"), opened.describe().to_dict()["rows"]) == ([1], 1)
+    with fails("unsupported", "column odd", "interval"):
+        scan(opened)

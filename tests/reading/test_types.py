@@ -141,6 +141,15 @@ def test_spec_id_and_partition(create):
         assert len(scan(table, where).plan_files()) == 1
 
 
+def test_the_latest_partition_field_keeps_a_name_that_was_used_twice(create):
+    table = create(columns(id="int"), "truncate[2](id)")
+    table.partition_by("truncate[4](id)")
+    table.commit(table.data(8, id=[9]))
+    for spec in table.metadata["partition-specs"]:
+        spec["fields"][0]["name"] = "part"
+    assert rows(table, "_partition.part = 8", "_partition") == [{"part_1000": None, "part": 8}]
+
+
 def test_file_and_position_are_filtered_like_columns(create):
     table = create(columns(id="int"))
     table.commit(table.data(id=[1, 2]), second := table.data(id=[3, 4, 5], parquet={"row_group_size": 2}))

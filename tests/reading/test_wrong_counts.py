@@ -4,6 +4,7 @@ import json
 import subprocess
 import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import icesift
 import pyarrow as pa
@@ -109,7 +110,15 @@ def test_a_short_manifest_without_counts_is_warned_of(table):
 @pytest.mark.parametrize("counts", [{"added_rows_count": 0}, {"deleted_files_count": 1}])
 def test_a_manifest_that_is_counted_as_empty_is_read(table, counts):
     change_list(table, added_files_count=0, **counts)
-    assert rows(table) == [1, 2, 3, 4]
+    with warns("counts 1 files", "is 3"):
+        assert rows(table) == [1, 2, 3, 4]
+
+
+def test_an_existing_file_may_well_be_empty(create):
+    table = create(columns(id="int"))
+    table.commit(gone := table.data(id=[1]), table.data(id=[]))
+    table.commit(table.data(id=[2]), removed=[gone])
+    assert rows(table) == [2]
 
 
 def with_wrong_record_counts(create, claimed, is_list_wrong):
@@ -134,12 +143,14 @@ def test_footers_replace_record_counts_that_the_summary_contradicts(create, clai
         assert analysis(table, select="")["files_opened"] == 3
 
 
-@pytest.mark.parametrize("lost", ["commit", "list's rows"])
-def test_the_totals_are_enough_to_contradict_record_counts(create, lost):
+@pytest.mark.parametrize(
+    ("lost", "witness"), [("added_snapshot_id", 4), ("added_rows_count", 3), ("added_snapshot_id added_rows_count", 4)]
+)
+def test_either_summary_is_enough_to_contradict_record_counts(create, lost, witness):
     table = with_wrong_record_counts(create, 3, is_list_wrong=True)
-    table.manifests[1]["added_snapshot_id" if lost == "commit" else "added_rows_count"] = None
+    table.manifests[1] |= dict.fromkeys(lost.split())
     table.rewrite_list()
-    with warns("rows", "has 4"):
+    with warns("rows", f"has {witness}"):
         assert rows(table, select="id") == [0, 1, 2, 3]
 
 
@@ -177,9 +188,9 @@ def test_each_run_warns_once(drifted, run):
 
 
 def test_a_stream_warns_on_another_library_s_thread(drifted):
-    reader, heard = pa.RecordBatchReader.from_stream(scan(drifted)), threading.Event()
     with warnings.catch_warnings():
         warnings.simplefilter("always")
+        reader, heard = pa.RecordBatchReader.from_stream(scan(drifted)), threading.Event()
         warnings.showwarning = lambda *_: heard.set()
         threading.Thread(target=reader.read_all).start()
         assert heard.wait(60)
@@ -190,6 +201,12 @@ def test_a_warning_that_is_made_an_error_ends_the_stream(drifted):
     with pytest.raises(icesift.TableWarning):
         reader.read_next_batch()
     assert reader.read_all().num_rows == 0
+
+
+def test_a_warning_that_is_made_an_error_fails_a_stream_on_another_thread(drifted):
+    reader = pa.RecordBatchReader.from_stream(scan(drifted))
+    with ThreadPoolExecutor() as pool, pytest.raises(pa.ArrowException, match="total-data-files"):
+        pool.submit(reader.read_all).result()
 
 
 def test_warnings_are_bounded(create):

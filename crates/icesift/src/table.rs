@@ -38,7 +38,7 @@ impl Origin {
 
     pub fn warnings(&self) -> &[Warning] {
         match self {
-            Self::Iceberg(_) => &[],
+            Self::Iceberg(table) => table.warnings(),
             Self::Files(files) => &files.warnings,
         }
     }

@@ -29,7 +29,7 @@ impl Catalog {
     }
 
     fn load_table(&self, py: Python<'_>, identifier: Vec<String>, options: &Options) -> PyResult<Table> {
-        released(py, || self.0.load_table_with(identifier, &options.0)).map(Table)
+        Table::opened(py, || self.0.load_table_with(identifier, &options.0))
     }
 }
 

@@ -12,7 +12,7 @@ use pyo3::types::PyCapsule;
 use crate::call::{argument, raise, released};
 use crate::stream;
 use crate::task::FileTasks;
-use crate::warnings::PendingWarnings;
+use crate::warnings::{PendingWarnings, are_errors};
 
 #[pyclass(frozen, module = "icesift._native")]
 pub struct Scan {
@@ -60,7 +60,8 @@ impl Scan {
 
     fn c_stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
         let (warnings, home) = (self.warnings.clone(), thread::current().id());
-        let batches = ForeignBatches { batches: self.scan.batches(), warnings, home };
+        let batches =
+            ForeignBatches { batches: self.scan.batches(), warnings, are_warnings_errors: are_errors(py)?, home };
         stream::export(py, RecordBatchIterator::new(batches, self.scan.schema()))
     }
 
@@ -129,6 +130,7 @@ impl Batches {
 struct ForeignBatches {
     batches: icesift::Batches,
     warnings: PendingWarnings,
+    are_warnings_errors: bool,
     /// The thread that asked for the stream. On any other, waiting for the GIL could deadlock with this one.
     home: ThreadId,
 }
@@ -142,8 +144,10 @@ impl Iterator for ForeignBatches {
             Python::attach(|py| run(py, &self.warnings, pull).map_err(|error| to_message(py, &error)))
         } else {
             let batch = pull();
-            self.warnings.issue_from_new_thread();
-            batch.map_err(|error| error.to_string())
+            let issued = self.warnings.issue_from_new_thread(self.are_warnings_errors);
+            batch
+                .map_err(|error| error.to_string())
+                .and_then(|batch| issued.map(|()| batch).map_err(|it| it.to_string()))
         };
         // The message becomes a C string.
         batch.map_err(|message| ArrowError::ExternalError(message.replace('\0', "\\0").into())).transpose()

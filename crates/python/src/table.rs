@@ -32,7 +32,7 @@ impl Options {
     }
 
     fn open(&self, py: Python<'_>, source: &str) -> PyResult<Table> {
-        released(py, || self.0.open(source)).map(Table)
+        Table::opened(py, || self.0.open(source))
     }
 
     /// `schema` is the name of a choice, or an empty stream with the columns.
@@ -62,7 +62,7 @@ impl Options {
 pub struct Table(pub icesift::Table);
 
 impl Table {
-    fn opened(py: Python<'_>, open: impl FnOnce() -> icesift::Result<icesift::Table> + Send) -> PyResult<Self> {
+    pub fn opened(py: Python<'_>, open: impl FnOnce() -> icesift::Result<icesift::Table> + Send) -> PyResult<Self> {
         let table = released(py, open)?;
         warnings::issue(py, table.warnings())?;
         Ok(Self(table))

@@ -19,12 +19,17 @@ impl PendingWarnings {
     }
 
     /// For a thread of another library's, which could deadlock if it waited for the GIL itself.
-    pub fn issue_from_new_thread(&self) {
-        let warnings = self.take();
+    /// No exception could reach that library from there, so if warnings are errors, the first is returned instead.
+    pub fn issue_from_new_thread(&self, are_errors: bool) -> Result<(), Warning> {
+        let mut warnings = self.take();
         if !warnings.is_empty() {
+            if are_errors {
+                return Err(warnings.remove(0));
+            }
             let report = move |py: Python<'_>| issue(py, &warnings).map_err(|error| error.write_unraisable(py, None));
             drop(thread::Builder::new().spawn(|| Python::try_attach(report)));
         }
+        Ok(())
     }
 
     fn take(&self) -> Vec<Warning> {
@@ -38,4 +43,9 @@ pub fn issue(py: Python<'_>, warnings: &[Warning]) -> PyResult<()> {
         py.import("icesift._error")?.call_method1("warn", (warning.to_string(),))?;
     }
     Ok(())
+}
+
+/// Whether the program has made such warnings errors.
+pub fn are_errors(py: Python<'_>) -> PyResult<bool> {
+    py.import("icesift._error")?.call_method0("are_warnings_errors")?.extract()
 }

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use chrono::{DateTime, SecondsFormat};
-use icesift_error::{Context, Result, bail, error};
+use icesift_error::{Context, Result, Warning, bail, error, warning};
 use icesift_expr::Field;
 use icesift_storage::{Storage, without_secrets};
 
@@ -17,6 +17,7 @@ pub struct Table {
     metadata_path: String,
     metadata_file: Bytes,
     metadata: TableMetadata,
+    warnings: Vec<Warning>,
 }
 
 /// Which state of a table to read.
@@ -41,7 +42,11 @@ impl Table {
     pub fn new(storage: Storage, metadata_path: String, metadata_file: Bytes) -> Result<Self> {
         let metadata = TableMetadata::parse(&metadata_file);
         let metadata = metadata.context(|| format!("table metadata {}", without_secrets(&metadata_path)))?;
-        Ok(Self { storage, metadata_path, metadata_file, metadata })
+        let unreadable = metadata.schema(metadata.current_schema_id)?.check_whole().err();
+        let warnings = Vec::from_iter(
+            unreadable.map(|error| warning!("{error}, so a scan must name the columns that it selects")),
+        );
+        Ok(Self { storage, metadata_path, metadata_file, metadata, warnings })
     }
 
     /// Reads the paths under the recorded location from where the metadata file shows the table to be.
@@ -82,6 +87,10 @@ impl Table {
         &self.metadata
     }
 
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     /// Parses the mapping for files without field ids, if the table has one.
     pub fn name_mapping(&self) -> Result<Option<Vec<MappedField>>> {
         let json = self.metadata.properties.get("schema.name-mapping.default");
@@ -108,7 +117,7 @@ impl Table {
         let (snapshot, has_current_schema) = match version {
             Version::Current => (metadata.current_snapshot_id.map(named), true),
             Version::Ref(name) => match metadata.refs.get(name) {
-                Some(head) => (existing(head.snapshot_id).map(named), head.kind == RefKind::Branch),
+                Some(head) => (head.snapshot_id.and_then(existing).map(named), head.kind == RefKind::Branch),
                 None if name == "main" => (None, true),
                 None => {
                     let names: Vec<_> = metadata.refs.keys().collect();

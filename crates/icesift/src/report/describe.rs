@@ -69,7 +69,7 @@ struct SpecField {
 struct Ref {
     name: String,
     r#type: &'static str,
-    snapshot_id: i64,
+    snapshot_id: Option<i64>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -106,7 +106,7 @@ impl Description {
             }
         };
         report.columns = table.fields.iter().map(column).collect();
-        let run = table.scan().build().map(|scan| Run::new(&scan.0, Projection::nothing()));
+        let run = table.scan().select([""; 0]).build().map(|scan| Run::new(&scan.0, Projection::nothing()));
         // The rest of the report is of most use when the table is damaged.
         match run.clone().and_then(|run| partitions::measure(&run)) {
             Err(error) => report.partitions_error = Some(error.to_string()),
@@ -212,7 +212,9 @@ impl Display for Description {
         let failure = report.partitions_error.iter().map(|error| vec![format!("not shown: {error}")]);
         section(f, "Partitions", &failure.collect::<Vec<_>>(), &[])?;
 
-        let head = |head: &Ref| vec![head.name.clone(), head.r#type.into(), head.snapshot_id.to_string()];
+        let head = |head: &Ref| {
+            vec![head.name.clone(), head.r#type.into(), head.snapshot_id.map(|id| id.to_string()).unwrap_or_default()]
+        };
         section(f, "Branches and tags", &report.refs.iter().map(head).collect::<Vec<_>>(), &[2])?;
 
         let commit = |commit: &Commit| {

@@ -75,16 +75,23 @@ pub(crate) struct Entry<'a> {
     pub first_row_id: Option<i64>,
 }
 
+/// What the entries of a manifest add up to.
+pub(crate) struct Found {
+    pub live: Counts,
+    /// Those that are not merely carried over from earlier commits.
+    pub added: Counts,
+}
+
 /// Visits the live entries, with what they inherit from the manifest list filled in, and counts them.
 pub(crate) fn for_each_entry(
     container: &Container<'_>,
     manifest: &Manifest,
     partition_type: &Arc<PartitionType>,
     mut visit: impl FnMut(&Entry<'_>) -> Result<()>,
-) -> Result<Counts> {
+) -> Result<Found> {
     let layout = &Layout::new(container.root(), partition_type)?;
     let mut next_row_id = manifest.first_row_id;
-    let mut live = Counts::ZERO;
+    let (mut live, mut added) = (Counts::ZERO, Counts::ZERO);
     let is_record_count_doubted = manifest.are_record_counts_doubted;
     container.for_each(|record| {
         let sequence_number =
@@ -106,10 +113,12 @@ pub(crate) fn for_each_entry(
                 std::mem::replace(next, next.saturating_add(record.long(layout.record_count).unwrap_or(0)))
             })
         });
-        live = live.plus(Counts { files: Some(1), rows: count(record.long(layout.record_count)) });
+        let own = Counts { files: Some(1), rows: count(record.long(layout.record_count)) };
+        let is_added = record.long(layout.status) == Some(ADDED);
+        (live, added) = (live.plus(own), if is_added { added.plus(own) } else { added });
         if let Some(snapshot_id) = manifest.only_added_by {
             let added_by = record.long(layout.snapshot_id).or(manifest.added_snapshot_id);
-            if record.long(layout.status) != Some(ADDED) || required(added_by, "snapshot_id")? != snapshot_id {
+            if !is_added || required(added_by, "snapshot_id")? != snapshot_id {
                 return Ok(());
             }
         }
@@ -123,7 +132,7 @@ pub(crate) fn for_each_entry(
             first_row_id,
         })
     })?;
-    Ok(live)
+    Ok(Found { live, added })
 }
 
 impl<'a> Entry<'a> {

@@ -32,6 +32,8 @@ pub struct Manifest {
     pub(crate) added: Counts,
     pub(crate) existing: Counts,
     pub(crate) deleted_files: Option<u64>,
+    /// What the summary of the snapshot that added it says, if that had to be looked up.
+    pub(crate) added_by_its_commit: Counts,
     /// Other metadata contradicts its entries' record counts, so that only the files themselves can tell.
     pub(crate) are_record_counts_doubted: bool,
     pub first_row_id: Option<i64>,
@@ -44,7 +46,12 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// Its added and existing files, as far as the list can be believed.
+    /// Its added and existing files.
+    pub(crate) fn recorded(&self) -> Counts {
+        self.added.plus(self.existing)
+    }
+
+    /// [`recorded`](Self::recorded), as far as the list can be believed.
     pub(crate) fn live(&self) -> Counts {
         let live = self.added.plus(existing_files_without_rows(self.existing));
         if counts_left_at_zero(live, self.deleted_files) { Counts::default() } else { live }
@@ -119,6 +126,7 @@ pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
             added: counts(added),
             existing: counts(existing),
             deleted_files: count(record.long(deleted_files)),
+            added_by_its_commit: Counts::default(),
             are_record_counts_doubted: false,
             first_row_id: record.long(first_row_id),
             encrypted: record.bytes(key_metadata).is_some_and(|key| !key.is_empty()),

@@ -9,7 +9,7 @@ mod metrics;
 use icesift_error::{Result, error};
 
 pub use self::entry::FileFormat;
-pub(crate) use self::entry::{Entry, EntryContent, for_each_entry};
+pub(crate) use self::entry::{Entry, EntryContent, Found, for_each_entry};
 pub(crate) use self::list::FieldSummary;
 pub use self::list::{Manifest, ManifestContent, decode_manifest_list};
 pub(crate) use self::metrics::{FileFacts, MetricColumns, Metrics};

@@ -1,17 +1,23 @@
 //! From a table's folder to its newest metadata file.
 
+use std::thread;
+use std::time::Duration;
+
 use bytes::Bytes;
 use icesift_error::{Context, ErrorKind, MAX_DECODED_BYTES, Result, bail, ensure};
 use icesift_storage::{Opening, Storage, absolute_local_path, without_secrets};
 use serde::Deserialize;
 
-use super::gunzip;
+use super::snapshot::optional_id;
 use super::versions::{VERSION_HINT, by_version, is_hinted, newest};
+use super::{NO_SNAPSHOT, gunzip};
 
 /// How often a folder is listed while writers keep changing it.
 const MAX_LISTINGS: usize = 10;
+/// How long a writer is given to finish a metadata file, before each new listing.
+const PAUSE_FOR_WRITER: Duration = Duration::from_millis(30);
 /// The most files of one version that are looked at for another table.
-const MAX_SAMPLES: usize = 4;
+const MAX_SAMPLES: usize = 1000;
 /// The most files of a dropped table that are passed over on the way to its successor's newest.
 const MAX_DROPPED_VERSIONS: usize = 1000;
 
@@ -46,8 +52,11 @@ struct Folder<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct Identity {
-    table_uuid: String,
+    /// Format 1 may have none.
+    table_uuid: Option<String>,
     last_updated_ms: Option<i64>,
+    #[serde(default, deserialize_with = "optional_id")]
+    current_snapshot_id: Option<i64>,
 }
 
 impl<'a> Folder<'a> {
@@ -69,15 +78,20 @@ impl<'a> Folder<'a> {
         Ok(Some(Self { storage, path, names, hint }))
     }
 
-    /// A commit may land after the listing, and then move the hint ahead of it or delete a file that is in it.
+    /// A commit may land after the listing, and then move the hint ahead of it or delete a file that is in it. Or it may
+    /// be under way, since some writers fill a new metadata file in place.
     fn read_newest(mut self) -> Result<(String, Bytes)> {
         for _ in 1..MAX_LISTINGS {
-            let error = match self.read_newest_listed() {
-                Err(error) if error.kind() == ErrorKind::NotFound => error,
+            let missing = match self.read_newest_listed() {
+                Err(error) if error.kind() == ErrorKind::NotFound => Some(error),
+                Ok((_, file)) if is_unfinished(&file) && by_version(&self.names).len() > 1 => None,
                 result => return result,
             };
+            if missing.is_none() {
+                thread::sleep(PAUSE_FOR_WRITER);
+            }
             let names = self.storage.list(&self.path)?.unwrap_or_default();
-            if names == self.names {
+            if let Some(error) = missing.filter(|_| names == self.names) {
                 return Err(error);
             }
             self.names = names;
@@ -98,20 +112,25 @@ impl<'a> Folder<'a> {
         let others = samples.into_iter().filter_map(|(name, opening)| Some((name, Identity::read(opening)?)));
         let others = others.filter(|(_, other)| other.table_uuid != own.table_uuid);
         let rank = |name, identity: &Identity| (identity.last_updated_ms, is_hinted(name, &self.hint));
-        match others.max_by_key(|(name, other)| rank(name, other)) {
-            Some((name, other)) if rank(name, &other) >= rank(highest, &own) => {
-                let is_later = rank(name, &other) > rank(highest, &own);
-                let Some(successor) = is_later.then(|| self.newest_of(&other.table_uuid)).transpose()?.flatten() else {
-                    let (path, uuid, other_uuid) = (without_secrets(&self.path), own.table_uuid, other.table_uuid);
-                    bail!(
-                        InvalidArgument,
-                        "{path} holds two tables: {highest} is of {uuid}, and {name} is of {other_uuid}; open the \
-                         newest metadata file of the one that you want"
-                    );
-                };
+        let latest = others.max_by_key(|(name, other)| rank(name, other));
+        let Some((name, other)) = latest.filter(|(name, other)| rank(name, other) >= rank(highest, &own)) else {
+            return Ok((path, file));
+        };
+        let is_later = rank(name, &other) > rank(highest, &own);
+        match is_later.then(|| self.newest_of(&other)).transpose()?.flatten() {
+            Some(successor) if successor != name || other.has_snapshot() || is_hinted(name, &self.hint) => {
                 self.read(&successor)
             }
-            _ => Ok((path, file)),
+            // One file without a snapshot is also what a failed attempt to create an existing table leaves behind.
+            Some(_) if is_hinted(highest, &self.hint) => Ok((path, file)),
+            _ => bail!(
+                InvalidArgument,
+                "{} holds two tables, and either may be the live one: {highest} is of {}, and {name} is of {}; open the \
+                 newest metadata file of the one that you want",
+                without_secrets(&self.path),
+                own.table(),
+                other.table()
+            ),
         }
     }
 
@@ -129,14 +148,14 @@ impl<'a> Folder<'a> {
         samples
     }
 
-    fn newest_of(&self, table_uuid: &str) -> Result<Option<String>> {
+    fn newest_of(&self, table: &Identity) -> Result<Option<String>> {
         for files in by_version(&self.names).chunk_by(|a, b| a.0 == b.0).take(MAX_DROPPED_VERSIONS) {
             let mut own = Vec::new();
             for (_, name) in files {
                 let (path, file) = self.read(name)?;
                 let identity = Identity::of(&file);
-                ensure!(identity.is_some(), Corrupt, "{} names no table", without_secrets(&path));
-                own.extend(identity.filter(|it| it.table_uuid == table_uuid).map(|_| name.to_string()));
+                ensure!(identity.is_some(), Corrupt, "{} is not table metadata", without_secrets(&path));
+                own.extend(identity.filter(|it| it.table_uuid == table.table_uuid).map(|_| name.to_string()));
             }
             if !own.is_empty() {
                 return Ok(Some(newest(&own, "").context(|| self.path.clone())?.to_owned()));
@@ -155,7 +174,19 @@ impl<'a> Folder<'a> {
     }
 }
 
+fn is_unfinished(file: &[u8]) -> bool {
+    !gunzip(file).is_ok_and(|json| json.trim_ascii_end().ends_with(b"}"))
+}
+
 impl Identity {
+    fn has_snapshot(&self) -> bool {
+        self.current_snapshot_id.is_some_and(|id| id != NO_SNAPSHOT)
+    }
+
+    fn table(&self) -> &str {
+        self.table_uuid.as_deref().unwrap_or("a table without a UUID")
+    }
+
     fn of(file: &[u8]) -> Option<Self> {
         serde_json::from_slice(&gunzip(file).ok()?).ok()
     }

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use icesift_error::{Context, MAX_DECODED_BYTES, Result, bail, ensure, error};
+use icesift_error::{Context, ErrorKind, MAX_DECODED_BYTES, Result, bail, ensure, error};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -119,10 +119,10 @@ impl TableMetadata {
         };
 
         let mut refs = raw.refs.unwrap_or_default();
-        let main = refs.remove("main").map(|main| main.snapshot_id);
+        let main = refs.remove("main").and_then(|main| main.snapshot_id);
         let current_snapshot_id = [raw.current_snapshot_id, main].into_iter().flatten().find(|&id| id != NO_SNAPSHOT);
         if let Some(snapshot_id) = current_snapshot_id {
-            refs.insert("main".into(), SnapshotRef { snapshot_id, kind: RefKind::Branch });
+            refs.insert("main".into(), SnapshotRef { snapshot_id: Some(snapshot_id), kind: RefKind::Branch });
         }
 
         let metadata = Self {
@@ -141,8 +141,11 @@ impl TableMetadata {
             properties: texts(raw.properties.unwrap_or_default()),
             next_row_id: raw.next_row_id,
         };
-        metadata.schema(current_schema_id).context(|| "the current schema".into())?.check_whole()?;
-        Ok(metadata)
+        match metadata.schema(current_schema_id).context(|| "the current schema".into())?.check_whole() {
+            // A type that icesift doesn't know stops only the scans that need its column.
+            Err(error) if error.kind() != ErrorKind::Unsupported => Err(error),
+            _ => Ok(metadata),
+        }
     }
 
     pub fn schema(&self, id: i32) -> Result<&Schema> {

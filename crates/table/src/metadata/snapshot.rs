@@ -61,15 +61,16 @@ impl Snapshot {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct SnapshotRef {
-    #[serde(deserialize_with = "id")]
-    pub snapshot_id: i64,
-    #[serde(rename = "type")]
+    #[serde(default, deserialize_with = "optional_id")]
+    pub snapshot_id: Option<i64>,
+    #[serde(rename = "type", default)]
     pub kind: RefKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RefKind {
+    #[default]
     #[serde(alias = "BRANCH")]
     Branch,
     #[serde(alias = "TAG")]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field as ArrowField};
+use foldhash::HashSet;
 use icesift_expr::{Field, Scalar};
 
 use super::{Partition, PartitionColumn, PartitionType, Transform};
@@ -22,6 +23,13 @@ pub(crate) fn partition_column(oldest_first: impl Iterator<Item = PartitionType>
         // Format 1 removes a field by making it void, and the older files still have its values.
         if column.field.transform != Transform::Void || !by_id.contains_key(&column.field.id) {
             by_id.extend(column.to_member().map(|member| (column.field.id, member)));
+        }
+    }
+    // A name may have been given to a new field after an older one was removed.
+    let mut names = HashSet::default();
+    for (id, member) in by_id.iter_mut().rev() {
+        if !names.insert(member.name().to_owned()) {
+            member.arrow = Arc::new((*member.arrow).clone().with_name(format!("{}_{id}", member.name())));
         }
     }
     let children: Arc<[Field]> = by_id.into_values().collect();

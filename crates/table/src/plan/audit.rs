@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use icesift_error::{Result, Warnings, ensure, warning};
 use icesift_faults::counts::{Counts, record_counts_contradicted, totals_may_have_drifted};
 
+use crate::manifest::Found;
 use crate::{Manifest, ManifestContent, Snapshot, Table};
 
 const MAY_BE_CUT: &str = "some writers get these counts wrong, but if the file was cut short, the rows are wrong";
@@ -26,19 +27,24 @@ pub(super) fn audit_list(
             ensure!(added == 0, Corrupt, "{place} is cut short: it is empty, but the snapshot's {name} is {added}");
         }
     }
-    let listed = |content| {
+    let sum = |content, counts: fn(&Manifest) -> Counts| {
         let of_content = manifests.iter().filter(|manifest| manifest.content == content);
-        of_content.map(Manifest::live).fold(Counts::ZERO, Counts::plus)
+        of_content.map(counts).fold(Counts::ZERO, Counts::plus)
     };
-    let (data, deletes) = (listed(ManifestContent::Data), listed(ManifestContent::Deletes));
-    let totals = snapshot.counts("total");
-    let delete_totals = Counts { files: snapshot.total("total-delete-files"), rows: None };
-    for (listed, totals, name) in [(data, totals, "total-data-files"), (deletes, delete_totals, "total-delete-files")] {
-        if let Some((files, total)) = listed.files.zip(totals.files).filter(|(files, total)| files < total) {
-            let shortfall = format!("counts {files} files, but the snapshot's {name} is {total}");
-            let may_be_whole = totals_may_have_drifted(listed, totals, || table.has_only_appended(snapshot));
-            ensure!(may_be_whole, Corrupt, "{place} is cut short: it {shortfall}");
-            warnings.add(warning!("{place} {shortfall}; {MAY_BE_CUT}"));
+    let (data, totals) = (sum(ManifestContent::Data, Manifest::live), snapshot.counts("total"));
+    if let Some((files, total)) = data.files.zip(totals.files) {
+        ensure!(
+            totals_may_have_drifted(data, totals, || table.has_only_appended(snapshot)),
+            Corrupt,
+            "{place} is cut short: it counts {files} files, but the snapshot's total-data-files is {total}"
+        );
+    }
+    for (content, name) in
+        [(ManifestContent::Data, "total-data-files"), (ManifestContent::Deletes, "total-delete-files")]
+    {
+        let recorded = sum(content, Manifest::recorded).files.zip(snapshot.total(name));
+        if let Some((files, total)) = recorded.filter(|(files, total)| files < total) {
+            warnings.add(warning!("{place} counts {files} files, but the snapshot's {name} is {total}; {MAY_BE_CUT}"));
         }
     }
     // Nearly always the totals agree, and then no other snapshot's summary need be parsed.
@@ -74,6 +80,7 @@ fn doubt_record_counts(
                 _ if record_counts_contradicted(listed, totals) && !is_vouched_for => listed.rows.zip(totals.rows),
                 _ => None,
             };
+            manifest.added_by_its_commit = summary;
             manifest.are_record_counts_doubted = disagreement.is_some();
             disagreements.extend(disagreement);
         }
@@ -81,24 +88,19 @@ fn doubt_record_counts(
     disagreements.into_iter().max()
 }
 
-/// What decoding a manifest has found.
-pub(super) struct Found {
-    pub len: usize,
-    pub live: Counts,
-}
-
-/// Gives whether the entries' record counts can be believed. `place` names the manifest, and `totals` are those of
+/// Gives whether the entries' record counts can be believed. The manifest has `len` bytes, `place` names it, and `totals` are those of
 /// the snapshot.
 pub(super) fn audit_manifest(
     manifest: &Manifest,
-    Found { len, live }: Found,
+    len: usize,
+    Found { live, added }: Found,
     place: impl Fn() -> String,
     totals: Counts,
     warnings: &Warnings,
 ) -> Result<bool> {
     let (listed, size) = (manifest.live(), manifest.size);
     let (files, is_short) = (live.files.unwrap_or(0), len < size as usize);
-    if let Some(counted) = manifest.added.plus(manifest.existing).files.filter(|counted| files < *counted) {
+    if let Some(counted) = manifest.recorded().files.filter(|counted| files < *counted) {
         let shortfall = format!("holds {files} of the {counted} files that its list counts");
         let is_cut = is_short && live.files < listed.files;
         ensure!(!is_cut, Corrupt, "{} is cut short: it {shortfall}, in {len} of its {size} bytes", place());
@@ -107,13 +109,18 @@ pub(super) fn audit_manifest(
         warnings.add(warning!("{} has {len} bytes, but its list says {size}; {MAY_BE_CUT}", place()));
     }
 
-    // Without a count in the list, all that can be said is that one manifest has no more rows than the table.
-    let exceeds_table = live.rows > totals.rows && record_counts_contradicted(live, totals);
-    let expected = listed.rows.or(totals.rows.filter(|_| exceeds_table));
-    let disagreement = live.rows.zip(expected).filter(|(rows, expected)| rows != expected);
+    // Without a count in the list, all that can be said is that a manifest has no more rows than its commit or its table.
+    let excess = |found: Counts, summary: Counts| {
+        found.rows.zip(summary.rows).filter(|(rows, most)| rows > most && record_counts_contradicted(found, summary))
+    };
+    let disagreement = match listed.rows {
+        Some(expected) => live.rows.filter(|rows| *rows != expected).map(|rows| (rows, expected)),
+        None => excess(added, manifest.added_by_its_commit).or(excess(live, totals)),
+    };
     let Some((rows, expected)) = disagreement.filter(|_| manifest.content == ManifestContent::Data) else {
         return Ok(true);
     };
-    warnings.add(warning!("{} counts {rows} rows where its snapshot has {expected}; {FOOTERS_DECIDE}", place()));
+    let outcome = if is_short && rows < expected { MAY_BE_CUT } else { FOOTERS_DECIDE };
+    warnings.add(warning!("{} counts {rows} rows where its snapshot has {expected}; {outcome}", place()));
     Ok(false)
 }

@@ -8,7 +8,7 @@ use icesift_expr::{Column, Expr, Scalar, residual};
 use icesift_faults::counts::Counts;
 use icesift_storage::Storage;
 
-use super::audit::{Found, audit_manifest};
+use super::audit::audit_manifest;
 use super::cache::ResidualCache;
 use super::doubts::PartitionDoubts;
 use super::evaluator::Evaluator;
@@ -216,9 +216,8 @@ impl Planner {
         let mut pruner = Pruner::new(self, evaluator, self.partition_doubts(manifest));
         let mut kept = Vec::new();
         let visit = |entry: &Entry<'_>| keep(&mut pruner, entry).map(|file| kept.extend(file));
-        let live = for_each_entry(&container, manifest, &evaluator.partition_type, visit).context(place)?;
-        let counts_hold =
-            audit_manifest(manifest, Found { len: file.len(), live }, place, self.totals, &self.warnings)?;
+        let found = for_each_entry(&container, manifest, &evaluator.partition_type, visit).context(place)?;
+        let counts_hold = audit_manifest(manifest, file.len(), found, place, self.totals, &self.warnings)?;
         if !counts_hold && !manifest.are_record_counts_doubted {
             // The entries were pruned by counts that have now turned out to be wrong.
             return self.decode(&Manifest { are_record_counts_doubted: true, ..manifest.clone() }, file, keep);
