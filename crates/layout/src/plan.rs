@@ -126,10 +126,11 @@ impl Plan {
             }
             Node::Dict(node) => node.weigh(rows, scale.budget)?,
             Node::Constant(Scalar::Bytes(bytes)) => rows.count() * (bytes.len() + 4),
-            Node::Constant(value @ Scalar::Nested(_)) => {
-                rows.count() * repeat(value, self.data_type(), 1)?.get_buffer_memory_size()
+            Node::Constant(_) if let Some(width) = self.data_type().primitive_width() => rows.count() * width,
+            // Even a null takes room, in a fixed binary and in each member of a struct.
+            Node::Constant(value) => {
+                rows.count() * repeat(value, self.data_type(), 1)?.to_data().get_slice_memory_size()?.max(1)
             }
-            Node::Constant(_) => rows.count() * self.data_type().primitive_width().unwrap_or(1),
             Node::Leaf(leaf) => leaf.weigh(rows, scale.budget.saturating_sub(scale.weight))?,
         };
         scale.weight = scale.weight.saturating_add(weight);

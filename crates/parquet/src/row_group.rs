@@ -135,6 +135,7 @@ impl RowGroup {
         let Origin::Stored(stored, _) = &column.origin else { return Ok(filled(column, self.rows())) };
         check_types(column, stored)?;
         match column.field.data_type() {
+            _ if stored.data_type().is_null() => Ok(filled(column, self.rows())),
             DataType::Struct(fields) => {
                 let validity = match stored.level {
                     0 => Validity::NeverNull,

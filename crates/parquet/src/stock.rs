@@ -9,7 +9,7 @@ use arrow::compute::{concat, is_not_null};
 use arrow::datatypes::DataType;
 use icesift_error::{Context, Result};
 use icesift_expr::{Selection, Step, descend};
-use icesift_format::{FileColumn, Stored, conform};
+use icesift_format::{FileColumn, Origin, Stored, conform, filled};
 use icesift_layout::{Leaf, Plan};
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::schema::types::{SchemaDescriptor, Type};
@@ -59,15 +59,23 @@ impl Stock {
         let levels = parquet_to_arrow_field_levels(&schema, mask, None).map_err(corrupt)?;
 
         let chunks = group.whole_chunks(stored)?;
-        let sizes = chunks.iter().zip(stored.leaves.clone()).map(|(chunk, leaf)| {
+        let mut filled_bytes = vec![0; chunks.len()];
+        if !only_presence {
+            weigh_filled_members(column, &mut filled_bytes)?;
+        }
+        let sizes = chunks.iter().zip(stored.leaves.clone()).zip(&filled_bytes).map(|((chunk, leaf), filled)| {
             let value = match group.metadata().column(leaf).unencoded_byte_array_data_bytes() {
                 Some(total @ 1..) => total as f64 / chunk.levels.max(1) as f64,
                 _ => chunk.bytes_per_level(|_| true) + chunk.bytes_per_dictionary_value(),
             };
-            chunk.levels as f64 * (LEVEL_BYTES as f64 + value.max((chunk.least_value_bits() / 8) as f64))
+            chunk.levels as f64 * ((LEVEL_BYTES + filled) as f64 + value.max((chunk.least_value_bits() / 8) as f64))
         });
         let bytes_per_row = sizes.sum::<f64>() / group.rows().max(1) as f64;
-        let leaves = chunks.into_iter().map(|chunk| Arc::new(Lookahead::new(chunk))).collect();
+        let leaves = chunks
+            .into_iter()
+            .zip(filled_bytes)
+            .map(|(chunk, filled)| Arc::new(Lookahead::new(chunk, filled)))
+            .collect();
         Ok(Self {
             column: column.clone(),
             stored: stored.clone(),
@@ -91,6 +99,21 @@ impl Stock {
         // The reader leaves the nulls of the structs above out of a required member.
         descend(array, &vec![Step { index: 0, name: "".into() }; self.stored.depth])
     }
+}
+
+/// `bytes` has an entry for each of the column's leaves. A member that the file lacks is charged to its parent's first
+/// leaf, which has a level for each of the parent's values.
+fn weigh_filled_members(column: &FileColumn, bytes: &mut [usize]) -> Result<()> {
+    let Origin::Stored(parent, _) = &column.origin else { return Ok(()) };
+    for member in &column.children {
+        match &member.origin {
+            Origin::Stored(stored, _) if !stored.data_type().is_null() => {
+                weigh_filled_members(member, &mut bytes[stored.leaves.start - parent.leaves.start..])?;
+            }
+            _ => bytes[0] += filled(member, 1).read(&Selection::all(0..1))?.to_data().get_slice_memory_size()?,
+        }
+    }
+    Ok(())
 }
 
 impl Leaf for Stock {

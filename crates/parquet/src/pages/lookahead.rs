@@ -20,6 +20,8 @@ const MAX_HELD_BYTES: usize = 32 << 20;
 
 pub(crate) struct Lookahead {
     pub chunk: Arc<ColumnChunk>,
+    /// What each level weighs besides, for the members beside it that the file lacks.
+    filled_bytes: usize,
     dictionary: OnceLock<Result<Bytes>>,
     dictionary_lengths: OnceLock<Result<DictionaryLengths>>,
     /// For each page that has been counted, the rows that begin in it or before it.
@@ -37,11 +39,11 @@ pub(crate) struct PageStart {
 
 impl Lookahead {
     /// The chunk has all of its pages.
-    pub fn new(chunk: Arc<ColumnChunk>) -> Self {
+    pub fn new(chunk: Arc<ColumnChunk>, filled_bytes: usize) -> Self {
         let is_flat = chunk.column.max_rep_level() == 0;
         let row_ends = Vec::from_iter(chunk.pages.iter().filter(|_| is_flat).map(|page| page.levels.end)).into();
         let (dictionary, dictionary_lengths) = Default::default();
-        Self { chunk, dictionary, dictionary_lengths, row_ends, held: Mutex::default() }
+        Self { chunk, filled_bytes, dictionary, dictionary_lengths, row_ends, held: Mutex::default() }
     }
 
     /// The decompressed dictionary page.
@@ -86,7 +88,8 @@ impl Lookahead {
                 if start >= rows.end {
                     return Ok(weight);
                 }
-                weight += span.bytes * (end.min(rows.end) - start.max(rows.start)) / (end - start);
+                let bytes = span.bytes + span.levels * self.filled_bytes;
+                weight += bytes.saturating_mul(end.min(rows.end) - start.max(rows.start)) / (end - start);
                 if weight > room {
                     return Ok(weight);
                 }

@@ -34,6 +34,7 @@ pub(super) struct Span {
     pub rows: Range<usize>,
     /// Whether it starts in the middle of the row before those.
     pub continues_row: bool,
+    pub levels: usize,
     pub bytes: usize,
 }
 
@@ -102,7 +103,7 @@ impl Spans {
         ensure!(self.bytes <= MAX_PAGE_BYTES, LimitExceeded, "a page decodes to more than the limit of 256 GiB");
         let (first_row, starts) = (self.list.last().map_or(0, |span| span.rows.end), slice(&self.row_starts, &levels));
         let rows = first_row..first_row + starts.count_set_bits();
-        self.list.push(Span { rows, continues_row: !starts.value(0), bytes });
+        self.list.push(Span { rows, continues_row: !starts.value(0), levels: levels.len(), bytes });
         Ok(())
     }
 
