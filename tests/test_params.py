@@ -118,6 +118,28 @@ def test_an_endless_iterator_is_refused_at_the_first_value_too_many(ids):
     assert next(numbers) == 2_000_001
 
 
+class Stream:
+    """It has no length, and can't be iterated."""
+
+    def __init__(self, source):
+        self.__arrow_c_stream__ = source.__arrow_c_stream__
+
+
+def test_an_arrow_stream_is_a_list(ids):
+    assert ids("id IN :v", Stream(pa.chunked_array([[1, None], [], [3]]))) == [1, 3]
+    assert ids("id IN :v", Stream(pa.chunked_array([], pa.int64()))) == []
+    assert ids("key IN :v", Stream(pa.chunked_array([pa.array([KEY.bytes], pa.uuid())]))) == [1]
+    assert ids("text IN :v", Stream(pl.Series(["", "x"]))) == [2]
+
+
+def test_an_arrow_stream_is_refused_at_the_first_array_too_many(ids):
+    batch = pa.record_batch({"a": np.arange(500_000)})
+    batches = iter([batch] * 10)
+    assert_too_many(ids, Stream(pa.RecordBatchReader.from_batches(batch.schema, batches)))
+    assert len(list(batches)) == 5
+    assert_too_many(ids, Stream(pa.chunked_array([batch["a"]] * 10)))
+
+
 @pytest.mark.parametrize(
     "values",
     [range(20_000_000), range(10**30), np.broadcast_to(1, 10**12), np.broadcast_to(None, 10**12)],

@@ -11,6 +11,7 @@ from uuid import UUID
 
 import pyarrow as pa
 
+from . import _native
 from ._error import Error
 
 # Any decimals with at most this many digits on each side of the point share one 128-bit type.
@@ -44,6 +45,8 @@ def _to_array(values: Any) -> pa.Array | pa.ChunkedArray:
     _check_length(values)
     if isinstance(values, pa.RecordBatchReader):
         raise TypeError("a stream of record batches is not a list of values")
+    if hasattr(values, "__arrow_c_stream__") and not isinstance(values, Sized):
+        return _to_array(_native.read_values(values, _MAX_VALUES).column(0))
     if _is_arrow(values):
         return pa.chunked_array(values)
     if hasattr(values, "__array_interface__") and not values.dtype.hasobject:

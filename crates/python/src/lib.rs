@@ -21,6 +21,8 @@ mod _native {
     #[pymodule_export]
     use crate::scan::Scan;
     #[pymodule_export]
+    use crate::stream::read_values;
+    #[pymodule_export]
     use crate::table::{Options, Table};
     #[pymodule_export]
     use crate::task::{FileTask, FileTasks, Residual};

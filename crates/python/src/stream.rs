@@ -3,11 +3,12 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow::array::{ArrayReader, ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow::compute::concat_batches;
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow::error::ArrowError;
-use arrow::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream, RecordBatchStreamReader};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyCapsule, PyTuple, PyType};
@@ -23,13 +24,34 @@ pub fn export(py: Python<'_>, reader: impl RecordBatchReader + Send + 'static) -
 
 /// The rows of any object that has `__arrow_c_stream__`.
 pub fn import(source: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
+    read_all(take_stream(source)?).map_err(|error| raise(error.into()))
+}
+
+/// A stream of any type, as a `pyarrow.Table` of one column. It stops reading once it has more than `limit` values.
+#[pyfunction]
+pub fn read_values<'py>(source: &Bound<'py, PyAny>, limit: usize) -> PyResult<Bound<'py, PyAny>> {
+    let (py, refuse) = (source.py(), |error: ArrowError| PyValueError::new_err(error.to_string()));
+    let mut reader = ArrayStreamReader::try_new(take_stream(source)?).map_err(refuse)?;
+    let schema = Arc::new(Schema::new(vec![Field::clone(reader.field()).with_nullable(true)]));
+    let (mut batches, mut count) = (Vec::new(), 0);
+    while count <= limit
+        && let Some(array) = py.detach(|| reader.next()).transpose().map_err(refuse)?
+    {
+        py.check_signals()?;
+        count += array.len();
+        batches.push(RecordBatch::try_new(schema.clone(), vec![array]).map_err(refuse)?);
+    }
+    to_pyarrow(py, schema, batches)
+}
+
+fn take_stream(source: &Bound<'_, PyAny>) -> PyResult<FFI_ArrowArrayStream> {
     let capsule = source.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
     let pointer = capsule.pointer_checked(Some(CAPSULE_NAME))?;
     #[allow(unsafe_code)]
     // SAFETY: By Arrow's PyCapsule interface, a capsule of this name points to a valid stream, which its
     // consumer may move out. `from_raw` leaves a released one behind for the capsule's destructor.
     let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
-    read_all(stream).map_err(|error| raise(error.into()))
+    Ok(stream)
 }
 
 fn read_all(stream: FFI_ArrowArrayStream) -> Result<RecordBatch, ArrowError> {
