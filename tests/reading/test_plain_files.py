@@ -94,8 +94,8 @@ def test_links_from_two_partitions_to_one_file_both_count(write, tmp_path):
     assert rows(icesift.open_files(tmp_path)) == [(7, 1), (7, 2)]
 
 
-@pytest.mark.parametrize("texts", [["007", "07"], ["+1", "1"], ["-0", "0"], ["01", "1", "2"]])
-def test_spellings_of_one_number_stay_distinct(write, tmp_path, texts):
+@pytest.mark.parametrize("texts", [["007", "07"], ["+1", "1"], ["-0", "0"], ["01", "1", "2"], ["%FE", "%FF"]])
+def test_different_spellings_stay_distinct(write, tmp_path, texts):
     for text in texts:
         write(f"code={text}/month=01/f.parquet", x=[0])
     table = icesift.open_files(tmp_path)
@@ -153,6 +153,23 @@ def test_a_folder_fills_in_for_a_column_that_other_files_store(write, tmp_path):
     assert rows(table) == [(1, "007"), (2, "008")]
     assert rows(table, "c = '008'", "x") == [2]
     assert rows(table, "c IS NULL") == []
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"k=1/a": None, "z": pa.nulls(1)}, [1, None]),
+        ({"k=__HIVE_DEFAULT_PARTITION__/a": pa.nulls(1), "k=b/a": None}, [None, "b"]),
+        ({"a": pa.nulls(1), "k=1/a": None, "k=b/a": None}, [None, "1", "b"]),
+        ({"k=1/a": pa.array([1], pa.int8()), "k=300/a": None}, [1, 300]),
+    ],
+)
+def test_the_folders_that_fill_in_for_a_column_widen_it(write, tmp_path, files, expected):
+    for name, stored in files.items():
+        write(f"{name}.parquet", x=[0], **({} if stored is None else {"k": stored}))
+    table, value = icesift.open_files(tmp_path), next(filter(None, reversed(expected)))
+    assert rows(table, select="k") == expected
+    assert rows(table, "k = :k", "k", params={"k": value}) == [value]
 
 
 def test_a_file_outside_the_partitions_keeps_its_column(write, tmp_path):

@@ -184,11 +184,66 @@ def test_a_value_that_the_wider_type_lacks_is_an_error(write, first, later, kind
         rows(table)
 
 
-def test_a_file_with_two_columns_of_one_name_is_refused(write, tmp_path):
+@pytest.mark.parametrize("schema", ["union", "first"])
+def test_a_file_that_stores_its_key_and_does_not_fit_is_ruled_out_by_its_statistics(write, tmp_path, schema):
+    write("day=1/p=1/a.parquet", day=[1], x=[1])
+    write("day=2/p=1/b.parquet", day=[2], x=["1.5"])
+    table = icesift.open_files(tmp_path, schema=schema)
+    for where in "day = 1", "day < 2 AND x > 0", "day = 1 OR p = 2":
+        assert rows(table, where) == [(1, 1, 1)]
+    assert rows(table, "day = 1 AND x = 1.5") == []
+    for where in "day = 2", "day = 1 OR x = 1.5", "day = 2 AND x = 1.5", "day = 1 OR p = 1":
+        with fails("unsupported", "a.parquet", "b.parquet"):
+            rows(table, where)
+
+
+@pytest.mark.parametrize(("day", "where"), [([2, 1], "day = 1"), (["1.5"], "day = 1.5")])
+def test_a_folder_does_not_speak_for_the_key_that_a_file_stores(write, tmp_path, day, where):
+    write("day=1/a.parquet", day=[1], x=[1])
+    write("day=2/b.parquet", day=day, x=["a"] * len(day))
+    with fails("unsupported", "b.parquet"):
+        rows(icesift.open_files(tmp_path), where)
+
+
+def test_a_file_that_is_rewritten_after_opening_is_checked_again(write, tmp_path):
+    write("p=1/a.parquet", x=[1])
+    write("p=2/b.parquet", x=[2])
+    table = icesift.open_files(tmp_path)
+    write("p=2/b.parquet", x=[1.5])
+    for where in "x = 1.5", "p = 1 OR x = 1.5":
+        with fails("unsupported", "b.parquet"):
+            rows(table, where)
+    assert rows(table, "p = 1 AND x = 1.5") == []
+
+
+def test_two_columns_of_one_name_are_refused_if_the_table_has_that_column(write, tmp_path):
     write("a.parquet", x=[1])
-    pq.write_table(pa.table([[1], [2]], names=["x", "x"]), tmp_path / "b.parquet")
-    with pytest.warns(icesift.TableWarning, match="b.parquet"), fails("unsupported", "two columns named x"):
-        rows(icesift.open_files(tmp_path))
+    pq.write_table(pa.table([[2], [3], [4]], names=["y", "x", "y"]), tmp_path / "b.parquet")
+    with fails("unsupported", "b.parquet", "two columns named y"):
+        rows(icesift.open_files(tmp_path), limit=1)
+    assert rows(icesift.open_files(tmp_path, schema="first")) == [1, 3]
+    assert rows(icesift.open_files(tmp_path / "b.parquet", schema=pa.schema({"x": pa.int64()}))) == [3]
+
+
+def test_a_files_own_schema_may_count_in_seconds(write):
+    columns = {"at": one(NOON, pa.timestamp("s", "Asia/Tokyo")), "clocks": one([time(1)], pa.list_(pa.time32("s")))}
+    columns["wait"] = one(1, pa.duration("s"))
+    path = write("a.parquet", **columns)
+    given = icesift.open_files(path, schema=pa.table(columns).schema)
+    assert given.scan().to_arrow() == icesift.open_files(path).scan().to_arrow()
+
+
+def test_a_given_schema_needs_only_one_readable_file(write, tmp_path):
+    write("p=1/a.parquet", x=[1]).write_bytes(b"")
+    (tmp_path / "README").write_text("These files are exports.")
+    schema = pa.schema({"x": pa.int64()})
+    with fails("corrupt", "README"):
+        icesift.open_files(tmp_path, schema=schema)
+    write("p=2/b.parquet", x=[2])
+    table = icesift.open_files(tmp_path, schema=schema)
+    assert rows(table, "p = 2") == [(2, 2)]
+    with fails("corrupt", "a.parquet"):
+        rows(table, "p = 1")
 
 
 def test_the_first_files_schema_reads_no_other_footer(write, tmp_path):
@@ -245,13 +300,34 @@ def test_a_pickle_carries_the_schema_and_reads_no_footer(write, tmp_path):
     assert pickle.loads(packed).to_arrow() == scan.to_arrow()
 
 
-def test_a_table_pickled_by_version_0_1_keeps_its_columns_until_it_is_refreshed(write, tmp_path):
-    paths = [[str(write("a.parquet", x=[1])), None], [str(write("b.parquet", x=[2], y=[3])), None]]
+def pickled_by_version_0_1(folder):
+    paths = [[str(path), None] for path in sorted(folder.rglob("*.parquet"))]
     reach = {"directory": "/", "relocations": [], "storage_options": {}, "allows_local_files": False}
     issued = {"properties": {}, "grants": [], "is_from_server": False}
-    recipe = {"name": {"Files": [str(tmp_path)]}, "reach": reach | {"metadata_cache_size": None}, "issued": issued}
+    recipe = {"name": {"Files": [str(folder)]}, "reach": reach | {"metadata_cache_size": None}, "issued": issued}
     packed = json.dumps({"Files": {"recipe": recipe, "paths": paths}}).encode() + b"\n"
-    table = icesift.Table(icesift._native.Table(packed))
+    return icesift.Table(icesift._native.Table(packed))
+
+
+@pytest.mark.parametrize(
+    ("files", "where", "expected"),
+    [
+        ({"k=02/a": {}, "k=1/a": {}, "k=2/a": {}}, "k = 2", [(0, 2), (2, 2)]),
+        ({"k=1/a": {}, "z": {"k": [5]}}, "true", [(0, 1), (1, None)]),
+        ({"k=1/a": {"k": [1]}, "k=many/a": {}}, "true", [(0, 1), (1, None)]),
+    ],
+)
+def test_a_table_pickled_by_version_0_1_keeps_its_rules_for_folders(write, tmp_path, files, where, expected):
+    for number, (name, columns) in enumerate(files.items()):
+        write(f"{name}.parquet", x=[number], **columns)
+    table = pickled_by_version_0_1(tmp_path)
+    assert rows(table, where) == rows(pickle.loads(pickle.dumps(table)), where) == expected
+
+
+def test_a_table_pickled_by_version_0_1_keeps_its_columns_until_it_is_refreshed(write, tmp_path):
+    write("a.parquet", x=[1])
+    write("b.parquet", x=[2], y=[3])
+    table = pickled_by_version_0_1(tmp_path)
     assert rows(table) == [1, 2]
     assert rows(table.refresh()) == [(1, None), (2, 3)]
 

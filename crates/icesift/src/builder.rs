@@ -219,10 +219,10 @@ impl ScanBuilder {
             Some(error) => bind().context(|| error.to_string())?,
         };
         let folder_filter = match &self.table.origin {
-            Origin::Files(set) if !set.all_fit() => {
-                Some(bind_implied(&self.filter, &fields, &set.keys, &self.binding)?)
+            Origin::Files(set) => {
+                Some(set.folder_filter(|known| bind_implied(&self.filter, &fields, known, &self.binding))?)
             }
-            _ => None,
+            Origin::Iceberg(_) => None,
         };
         Ok(Scan(Arc::new(Bound {
             origin: self.table.origin,

@@ -110,14 +110,16 @@ impl Plan {
                     Job::new(move |_| {
                         let footer =
                             read_footer(&run, &path, FileFormat::of_plain_file(&path), set.listed_size(&path))?;
-                        set.check(&*footer, &path).map(|()| Vec::new())
+                        set.admits(&footer, &path, run.scan.folder_filter.as_ref()).map(|_| Vec::new())
                     })
                 };
                 let job = |task: &FileTask| {
                     let (run, set, task, then) = (self.run.clone(), set.clone(), task.clone(), then.clone());
                     Job::new(move |outlet| {
                         let footer = read_footer(&run, &task.path, task.format, set.listed_size(&task.path))?;
-                        set.check(&*footer, &task.path)?;
+                        if !set.admits(&footer, &task.path, run.scan.folder_filter.as_ref())? {
+                            return then(Vec::new(), outlet);
+                        }
                         let task = FileTask { record_count: footer.rows(), size: footer.file_size(), ..task };
                         then(vec![Planned { task, footer: Some(footer) }], outlet)
                     })

@@ -126,8 +126,9 @@ impl Table {
                 recipe.assemble(&storage, metadata_path, Bytes::copy_from_slice(parts.next().unwrap_or_default()))
             }
             Packed::Files { recipe, paths } => {
-                let files = FileSet::of_listed(paths, &SchemaSource::FirstFile, recipe.storage(None)?)?;
-                Self::new(Origin::Files(Arc::new(files)), recipe)
+                let storage = recipe.storage(None)?;
+                let survey = Survey::of_version_0_1(&paths, &storage)?;
+                Self::new(Origin::Files(Arc::new(FileSet::of_surveyed(paths, survey, storage)?)), recipe)
             }
             Packed::SurveyedFiles { recipe, paths, survey } => {
                 let files = FileSet::of_surveyed(paths, survey, recipe.storage(None)?)?;

@@ -10,6 +10,7 @@ use icesift_expr::{Expr, Field};
 use icesift_table::{Snapshot, Version};
 
 use crate::columns::Projection;
+use crate::files::FolderFilter;
 use crate::pipeline::Interrupt;
 use crate::run::Run;
 use crate::shard::Portion;
@@ -32,8 +33,8 @@ pub(crate) struct Bound {
     /// The table's columns and the metadata columns.
     pub fields: Arc<[Field]>,
     pub filter: Expr,
-    /// What the filter asks of folders' values alone, if some plain file may not have the types that it was bound to.
-    pub folder_filter: Option<Expr>,
+    /// For plain files, which may not have the types that the filter was bound to.
+    pub folder_filter: Option<FolderFilter>,
     /// For `explain`.
     pub filter_notes: Vec<String>,
     pub projection: Projection,

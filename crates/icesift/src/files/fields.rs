@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType, Field as ArrowField, FieldRef, Schema};
+use arrow::datatypes::{DataType, Field as ArrowField, FieldRef, Schema, TimeUnit};
 use foldhash::HashSet;
 use icesift_error::{Context, Result, bail, ensure};
 use icesift_expr::{Field, MAX_SCHEMA_DEPTH};
 use icesift_format::{Stored, stored_columns};
 
-pub(super) fn of_file(columns: &[Arc<Stored>]) -> Result<Vec<Field>> {
-    let fields: Vec<_> = columns.iter().map(|column| column.to_field(&[], &mut |_| 0)).collect();
+pub(super) fn of_file(columns: &[Arc<Stored>]) -> Vec<Field> {
+    columns.iter().map(|column| column.to_field(&[], &mut |_| 0)).collect()
+}
+
+pub(super) fn of_arrow(schema: &Schema) -> Result<Vec<Field>> {
+    let plain = |field: &FieldRef| plain_field(field, 0).context(|| format!("column {}", field.name()));
+    let fields = schema.fields().iter().map(plain).collect::<Result<Vec<_>>>()?;
+    let fields = of_file(&stored_columns(&fields, &|_| false));
     match repeated_name(&fields) {
         Some(name) => bail!(Unsupported, "it has two columns named {name}"),
         None => Ok(fields),
     }
 }
 
-pub(super) fn of_arrow(schema: &Schema) -> Result<Vec<Field>> {
-    let plain = |field: &FieldRef| plain_field(field, 0).context(|| format!("column {}", field.name()));
-    let fields = schema.fields().iter().map(plain).collect::<Result<Vec<_>>>()?;
-    of_file(&stored_columns(&fields, &|_| false))
-}
-
-fn repeated_name(siblings: &[Field]) -> Option<String> {
+pub(super) fn repeated_name(siblings: &[Field]) -> Option<String> {
     let mut seen = HashSet::default();
     siblings.iter().find_map(|field| match seen.insert(field.name()) {
         true => repeated_name(&field.children).map(|name| format!("{}.{name}", field.name())),
@@ -42,6 +42,9 @@ fn plain_type(data_type: &DataType, depth: usize) -> Result<DataType> {
         LargeUtf8 | Utf8View => Utf8,
         LargeBinary | BinaryView => Binary,
         Date64 => Date32,
+        // Parquet has no seconds, so writers store them as milliseconds.
+        Time32(TimeUnit::Second) => Time32(TimeUnit::Millisecond),
+        Timestamp(TimeUnit::Second, zone) => plain_type(&Timestamp(TimeUnit::Millisecond, zone.clone()), depth)?,
         Timestamp(unit, Some(_)) => Timestamp(*unit, Some("UTC".into())),
         Decimal32(precision, scale) | Decimal64(precision, scale) | Decimal256(precision @ ..=38, scale) => {
             Decimal128(*precision, *scale)

@@ -27,7 +27,8 @@ impl Folders {
             }
         }
         names.pop();
-        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        // Escapes that are not UTF-8 stay as they are written, so that they stay distinct.
+        let decode = |text| percent_decode_str(text).decode_utf8().unwrap_or(text.into()).into_owned();
         let pairs = names.into_iter().filter_map(|name| name.split_once('=')).filter(|(key, _)| !key.is_empty());
         Self(pairs.map(|(key, value)| (decode(key), decode(value))).collect())
     }
@@ -59,18 +60,29 @@ impl Folders {
     }
 
     /// The innermost folder decides.
-    fn text(&self, key: &str) -> Option<&str> {
+    pub fn text(&self, key: &str) -> Option<&str> {
         self.0.iter().rfind(|(name, _)| name == key).map(|(_, text)| text.as_str()).filter(|text| *text != NULL)
     }
 }
 
-/// `long` or `date` if all of a key's values are, and otherwise `string`. So it is too where a type would make one
-/// value of two, as of `007` and `07`.
-pub(super) fn infer_type(key: &str, paths: &[Folders]) -> DataType {
-    let texts: BTreeSet<_> = paths.iter().filter_map(|folders| folders.text(key)).collect();
+/// The keys of all these paths, in the order in which they first appear.
+pub(super) fn distinct_keys(paths: &[Folders]) -> impl Iterator<Item = &str> {
+    let mut seen = HashSet::default();
+    paths.iter().flat_map(Folders::keys).filter(move |key| seen.insert(*key))
+}
+
+/// As [`spelled_type`], but `string` where that type would make one value of two, as of `007` and `07`.
+pub(super) fn infer_type<'a>(texts: impl IntoIterator<Item = &'a str>) -> DataType {
+    let texts: BTreeSet<_> = texts.into_iter().collect();
+    let data_type = spelled_type(&texts);
+    let values: HashSet<_> = texts.iter().map(|text| parse_scalar(text, &data_type)).collect();
+    if values.len() == texts.len() { data_type } else { DataType::Utf8 }
+}
+
+/// `long` or `date` if all of a key's values are, and otherwise `string`.
+pub(super) fn spelled_type(texts: &BTreeSet<&str>) -> DataType {
     let all_are = |data_type: &DataType, is_spelled_so: fn(&str) -> bool| {
-        let values = texts.iter().filter(|text| is_spelled_so(text)).filter_map(|text| parse_scalar(text, data_type));
-        !texts.is_empty() && values.collect::<HashSet<_>>().len() == texts.len()
+        !texts.is_empty() && texts.iter().all(|text| is_spelled_so(text) && parse_scalar(text, data_type).is_some())
     };
     if all_are(&DataType::Int64, |text| text.parse::<i64>().is_ok()) {
         DataType::Int64

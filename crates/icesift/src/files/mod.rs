@@ -3,6 +3,7 @@
 //! Opening lists the files, and then surveys their footers and folders to settle one schema. Filters are bound to
 //! that schema, so a scan checks each file against it before it reads or passes over that file.
 
+mod admission;
 mod fields;
 mod found;
 mod hive;
@@ -19,17 +20,15 @@ use std::sync::Arc;
 use arrow::datatypes::Schema as ArrowSchema;
 use foldhash::{HashMap, HashSet};
 use icesift_error::{Context, Result, Warning, ensure, warning};
-use icesift_expr::{Expr, Field, Scalar};
-use icesift_format::Footer;
+use icesift_expr::{Field, Scalar};
 use icesift_storage::{Storage, without_secrets};
-use icesift_table::{FileTask, PlanOptions, plan_listed_files};
 
+pub(crate) use self::admission::FolderFilter;
 use self::found::Found;
 pub(crate) use self::found::Listed;
 use self::hive::Folders;
 pub(crate) use self::listing::are_plain;
 use self::schema::Schema;
-use self::survey::Fit;
 pub(crate) use self::survey::{SchemaSource, Survey};
 
 /// A warning names this many files, and counts the rest.
@@ -68,7 +67,7 @@ impl FileSet {
         Ok(set)
     }
 
-    pub fn of_listed(files: Vec<Listed>, schema: &SchemaSource, storage: Storage) -> Result<Self> {
+    fn of_listed(files: Vec<Listed>, schema: &SchemaSource, storage: Storage) -> Result<Self> {
         ensure!(!files.is_empty(), InvalidArgument, "no files were given");
         let (survey, omissions) = Survey::of(&files, schema, &storage)?;
         let warnings = [
@@ -87,49 +86,12 @@ impl FileSet {
         for (path, size) in listed {
             let (folders, path) = (Folders::of(&path), Arc::<str>::from(path));
             let values = keys.iter().map(|key| folders.value(key)).collect::<Result<_>>();
-            folder_ids.extend(folders.keys().filter_map(|key| survey.schema.id(&[key])));
+            let gives_values = |key: &&str| !survey.is_of_version_0_1 || survey.keys.iter().any(|own| own == key);
+            folder_ids.extend(folders.keys().filter(gives_values).filter_map(|key| survey.schema.id(&[key])));
             sizes.extend(size.map(|size| (path.clone(), size)));
             files.push((path.clone(), values.context(|| without_secrets(&path))?));
         }
         Ok(Self { storage, files, fields: fields.into(), keys, survey, warnings: Vec::new(), sizes, folder_ids })
-    }
-
-    /// Whether every file is known to have types that the schema holds.
-    pub fn all_fit(&self) -> bool {
-        self.survey.fits.iter().all(|fit| *fit == Fit::Yes)
-    }
-
-    /// The files to [`check`](Self::check) before any of `tasks` is read: those that are known not to fit, and those
-    /// that may have been ruled out for types that are not theirs. Only `folder_filter` spares them.
-    pub fn suspects(&self, folder_filter: &Expr, tasks: &[FileTask]) -> Vec<Arc<str>> {
-        let planned: HashSet<_> = tasks.iter().map(|task| &task.path).collect();
-        let is_suspect = |path, fit| fit == Fit::No || (fit == Fit::Unknown && !planned.contains(path));
-        let suspects = self.files.iter().zip(&self.survey.fits).filter(|((path, _), fit)| is_suspect(path, **fit));
-        let suspects: Vec<_> = suspects.map(|(file, _)| file.clone()).collect();
-        let (tasks, _) = plan_listed_files(&suspects, &self.keys, folder_filter.clone(), PlanOptions::default());
-        tasks.into_iter().map(|task| task.path).collect()
-    }
-
-    /// Refuses a file that can't be read in the table's types.
-    pub fn check(&self, footer: &dyn Footer, path: &str) -> Result<()> {
-        let check = || {
-            let (stored, folders) = (fields::of_file(footer.columns())?, Folders::of(path));
-            for field in &stored {
-                let name = field.name();
-                match self.is_key(name) {
-                    true => ensure!(
-                        folders.has(name),
-                        Unsupported,
-                        "it stores {name}, which other files have from their folders"
-                    ),
-                    false => self.survey.schema.check(field)?,
-                }
-            }
-            let is_lacking = |field: &&Field| stored.iter().all(|stored| stored.name() != field.name());
-            let mut filled = self.fields.iter().filter(|field| self.folder_ids.contains(&field.id)).filter(is_lacking);
-            filled.try_for_each(|field| folders.value(field).map(drop))
-        };
-        check().context(|| without_secrets(path))
     }
 
     pub fn listed_size(&self, path: &str) -> Option<u64> {

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field as ArrowField, FieldRef};
-use foldhash::HashMap;
-use icesift_error::{Result, bail};
+use foldhash::{HashMap, HashSet};
+use icesift_error::{Result, ensure};
 use icesift_expr::{Field, type_name};
 use icesift_format::{Promotion, stored_columns, union_type};
 use serde::{Deserialize, Serialize};
@@ -74,23 +74,35 @@ impl Schema {
     }
 
     /// Refuses a column whose values the schema's type can't hold. They would be cut short, or missed by a filter
-    /// that was bound to that type.
-    pub fn check(&self, field: &Field) -> Result<()> {
-        self.check_below(None, field)
+    /// that was bound to that type. Columns that the schema lacks are not looked at.
+    pub fn check(&self, fields: &[Field]) -> Result<()> {
+        self.check_below(None, fields)
     }
 
-    fn check_below(&self, parent: Option<usize>, field: &Field) -> Result<()> {
-        let Some(id) = self.child(parent, field.name()) else { return Ok(()) };
-        let (stored, wanted) = (Kind::of(field), &self.columns[id].kind);
-        if !stored.widens_to(wanted) {
-            let reason = self.columns[id].widened_by.as_deref().unwrap_or("the schema that was given");
-            bail!(
+    fn check_below(&self, parent: Option<usize>, fields: &[Field]) -> Result<()> {
+        let mut seen = HashSet::default();
+        for field in fields {
+            let Some(id) = self.child(parent, field.name()) else { continue };
+            let (stored, Column { kind: wanted, widened_by, .. }) = (Kind::of(field), &self.columns[id]);
+            ensure!(seen.insert(id), Unsupported, "it has two columns named {}", self.dotted_name(id));
+            ensure!(
+                stored.widens_to(wanted),
                 Unsupported,
-                "column {} is {stored} here, which can't be read as {wanted}, the type that it has from {reason}",
-                self.dotted_name(id)
+                "column {} is {stored} here, which can't be read as {wanted}, the type that it has from {}",
+                self.dotted_name(id),
+                widened_by.as_deref().unwrap_or("the schema that was given")
             );
+            self.check_below(Some(id), &field.children)?;
         }
-        field.children.iter().try_for_each(|child| self.check_below(Some(id), child))
+        Ok(())
+    }
+
+    /// The type of a top-level column that has no children.
+    pub fn flat_type(&self, name: &str) -> Option<&DataType> {
+        match &self.columns[self.child(None, name)?].kind {
+            Kind::Flat(data_type) => Some(data_type),
+            _ => None,
+        }
     }
 
     /// The children of lists and maps are `element`, `key` and `value`.
