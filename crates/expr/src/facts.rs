@@ -55,6 +55,7 @@ impl<'a> May<'a> {
     }
 
     /// Anything, except values outside these inclusive bounds. A NaN bound says nothing, and neither does a crossed pair.
+    #[inline]
     pub fn between(lower: Option<Value<'a>>, upper: Option<Value<'a>>) -> Self {
         // A writer that lets NaN into one bound has compared with it, so the other is unsound too.
         let has_nan = lower.is_some_and(Value::is_nan) || upper.is_some_and(Value::is_nan);

@@ -76,7 +76,7 @@ pub fn upper_bound_cut_short(upper: &[u8], data_type: &DataType) -> bool {
     let characters = || upper.iter().filter(|byte| !matches!(byte, 0x80..0xc0)).count();
     match data_type {
         // A cut may step back by three bytes to keep a character whole, or count characters as Java's does.
-        DataType::Utf8 => (WIDTH - 3..=WIDTH).contains(&upper.len()) || characters() == WIDTH,
+        DataType::Utf8 => upper.len() >= WIDTH - 3 && (upper.len() <= WIDTH || characters() == WIDTH),
         DataType::Binary => upper.len() == WIDTH,
         DataType::FixedSizeBinary(len) => upper.len() < *len as usize,
         _ => false,

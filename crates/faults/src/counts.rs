@@ -14,6 +14,7 @@ impl Counts {
     pub const ZERO: Self = Self { files: Some(0), rows: Some(0) };
 
     /// A sum is known only if both of its parts are.
+    #[inline]
     pub fn plus(self, other: Self) -> Self {
         let sum = |a: Option<u64>, b: Option<u64>| Some(a?.saturating_add(b?));
         Self { files: sum(self.files, other.files), rows: sum(self.rows, other.rows) }

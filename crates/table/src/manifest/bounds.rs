@@ -1,6 +1,6 @@
 //! The range of values that a recorded pair of bounds leaves possible.
 
-use std::ops::Bound::{Excluded, Unbounded};
+use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use arrow::datatypes::DataType;
 use icesift_expr::{May, Value};
@@ -18,18 +18,17 @@ pub(super) struct Bounds<'a> {
 
 impl<'a> Bounds<'a> {
     /// `nan` is whether the counts or flags beside the bounds allow for NaN.
-    #[inline]
+    #[inline(always)]
     pub fn may(self, data_type: &DataType, null: bool, nan: bool) -> May<'a> {
-        let [lower, upper] = [self.lower, self.upper].map(|bound| from_bound(bound?, data_type));
-        let nan = nan || lower.is_some_and(Value::is_nan) || upper.is_some_and(Value::is_nan);
-        let range = match May::between(lower, upper).range {
-            Some((lower, end))
-                if end != Unbounded && self.upper.is_some_and(|it| upper_bound_cut_short(it, data_type)) =>
-            {
-                Some((lower, self.past_upper.map(Value::Bytes).map_or(Unbounded, Excluded)))
+        let (lower, upper) =
+            (self.lower.and_then(|it| from_bound(it, data_type)), self.upper.and_then(|it| from_bound(it, data_type)));
+        let mut may = May { null, nan, ..May::between(lower, upper) };
+        match (upper, &mut may.range) {
+            (Some(Value::Bytes(upper)), Some((_, end @ Included(_)))) if upper_bound_cut_short(upper, data_type) => {
+                *end = self.past_upper.map(Value::Bytes).map_or(Unbounded, Excluded);
             }
-            range => range,
-        };
-        May { null, nan, range, sieve: None }
+            _ => may.nan |= lower.is_some_and(Value::is_nan) || upper.is_some_and(Value::is_nan),
+        }
+        may
     }
 }

@@ -136,14 +136,21 @@ impl<'a> Metrics<'a> {
             found += self.read_map(entry, &layout.nan_counts, |recorded| &mut recorded.nans)?;
         }
         if self.wanted.has_bytes {
-            for (recorded, past_upper) in self.recorded.iter().zip(&mut self.past_uppers) {
-                *past_upper = entry.record.bytes_of(recorded.upper).and_then(past_prefix);
-            }
+            self.note_cut_bounds(entry);
         }
         Ok((found > 0 || self.wanted.has_metadata_columns).then_some(FileFacts { metrics: self, entry }))
     }
 
-    #[inline]
+    fn note_cut_bounds(&mut self, entry: &Entry<'_>) {
+        for ((column, recorded), past_upper) in
+            self.wanted.columns.iter().zip(&self.recorded).zip(&mut self.past_uppers)
+        {
+            let upper = entry.record.bytes_of(recorded.upper);
+            *past_upper = upper.filter(|upper| upper_bound_cut_short(upper, &column.data_type)).and_then(past_prefix);
+        }
+    }
+
+    #[inline(always)]
     fn read_map(
         &mut self,
         entry: &Entry<'_>,

@@ -98,7 +98,7 @@ impl<'a> Pruner<'a> {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn partition_residual(&mut self, entry: &Entry<'_>) -> Expr {
         if self.doubts.touch_entry(self.evaluator, entry) {
             return self.evaluator.filter.clone();
