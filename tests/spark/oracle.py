@@ -14,10 +14,10 @@ LINEAGE = {"_row_id": "long", "_last_updated_sequence_number": "long"}
 
 
 class File(NamedTuple):
-    # The ids of the columns that have bounds.
-    bounded: list
-    # By source id, the transform and its value.
-    partition: dict
+    # By field id, the bytes of the lower and the upper bound.
+    bounds: dict
+    # For each field, its source id, its transform and its value.
+    partition: list
 
 
 class Oracle:
@@ -66,7 +66,10 @@ class Oracle:
         return [set(paths) for paths in json.loads(self.writer.java.Reads.plans(self.scan, expressions))]
 
     def files(self):
+        def parse(bounds, partition):
+            pairs = {int(id): [bytes.fromhex(bound or "") for bound in pair] for id, pair in bounds.items()}
+            return File(pairs, partition)
+
         return {
-            path: File(file["bounded"], {source: (transform, value) for source, transform, value in file["partition"]})
-            for path, file in json.loads(self.writer.java.Reads.describeFiles(self.scan)).items()
+            path: parse(**file) for path, file in json.loads(self.writer.java.Reads.describeFiles(self.scan)).items()
         }

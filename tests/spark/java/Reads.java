@@ -44,7 +44,11 @@ public class Reads {
         Object number = value instanceof Number ? value : null;
         partition.add(Arrays.asList(field.sourceId(), field.transform().toString(), number));
       }
-      files.put(file.location(), Map.of("bounded", file.lowerBounds().keySet(), "partition", partition));
+      Map<Integer, List<String>> bounds = new HashMap<>();
+      for (int id : file.lowerBounds().keySet()) {
+        bounds.put(id, Arrays.asList(Values.print(file.lowerBounds().get(id)), Values.print(file.upperBounds().get(id))));
+      }
+      files.put(file.location(), Map.of("bounds", bounds, "partition", partition));
     }
     return JSON.writeValueAsString(files);
   }
