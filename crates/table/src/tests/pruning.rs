@@ -83,7 +83,7 @@ fn times_before_1970_round_down_or_are_one_too_high() {
             assert_eq!(table.plan("x < '1970-01-01 00:00:00'").paths(), ["a"]);
         }
     }
-    let table = column("timestamp", &["hour"]).with([file("a").part(0), file("b").part(1)]);
+    let table = column("timestamp", &["hour"]).with([file("a").part(23), file("b").part(24)]);
     table.assert_plans("x >= '1970-01-01'", &[("a", "x >= '1970-01-01'"), ("b", "true")]);
 }
 
