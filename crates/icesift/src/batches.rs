@@ -4,52 +4,105 @@ use std::iter::FusedIterator;
 use std::sync::Arc;
 use std::{fmt, mem, process};
 
-use arrow::array::RecordBatch;
+use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow::datatypes::SchemaRef;
+use arrow::error::ArrowError;
 use icesift_error::{Result, bail};
 
-use crate::pipeline::Pipeline;
+use crate::bound_scan::BoundScan;
+use crate::plan::ScanPlan;
+use crate::progress::Progress;
+use crate::reader::{self, Reader};
 use crate::run::Run;
-use crate::{Progress, read};
+use crate::scheduler::Pipeline;
+use crate::sink::{Count, Limit, Rows, Sink};
 
 /// The batches of one run of a scan, none of them empty. It ends after an error, and dropping it stops the work.
 pub struct Batches {
-    run: Arc<Run>,
-    read_ahead_bytes: usize,
+    scan: Arc<BoundScan>,
+    reader: Arc<Reader>,
+    consumer: Consumer,
     /// With the id of the process that has its threads.
     pipeline: Option<(Pipeline<RecordBatch>, u32)>,
-    rows_left: u64,
+    has_ended: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Consumer {
+    /// It may be slow, so the scan reads ahead only within its budget.
+    Streams,
+    /// It keeps every batch anyway, so no thread need wait for it.
+    Collects,
 }
 
 impl Batches {
-    /// For a consumer that may be slow. The other half of the budget is for the windows being decoded.
-    pub(crate) fn within_budget(run: Arc<Run>) -> Self {
-        let read_ahead_bytes = run.scan.settings.memory_budget / 2;
-        Self::new(run, read_ahead_bytes)
+    pub(crate) fn of_rows(scan: &Arc<BoundScan>, run: Arc<Run>, consumer: Consumer) -> Self {
+        match scan.projection.schema.fields().is_empty() {
+            true => Self::new(scan, run, Count::new(), consumer),
+            false => Self::new(scan, run, Rows(scan.projection.clone()), consumer),
+        }
     }
 
-    /// For a consumer that keeps every batch anyway.
-    pub(crate) fn unbounded(run: Arc<Run>) -> Self {
-        Self::new(run, usize::MAX)
-    }
-
-    fn new(run: Arc<Run>, read_ahead_bytes: usize) -> Self {
-        let rows_left = run.scan.settings.limit.unwrap_or(u64::MAX);
-        Self { run, read_ahead_bytes, pipeline: None, rows_left }
+    pub(crate) fn new(scan: &Arc<BoundScan>, run: Arc<Run>, sink: impl Sink + 'static, consumer: Consumer) -> Self {
+        let sink: Arc<dyn Sink> = match scan.limit {
+            Some(limit) => Arc::new(Limit::new(sink, limit)),
+            None => Arc::new(sink),
+        };
+        let has_ended = sink.is_full();
+        Self { scan: scan.clone(), reader: Reader::new(scan, run, sink), consumer, pipeline: None, has_ended }
     }
 
     /// The schema of every batch.
     pub fn schema(&self) -> SchemaRef {
-        self.run.projection.schema.clone()
+        self.reader.sink.schema()
     }
 
     /// How far the stream has got, now and later.
     pub fn progress(&self) -> Progress {
-        self.run.progress.clone()
+        self.reader.run.progress.clone()
+    }
+
+    /// The stream as Arrow's own trait, which most libraries take. An [`Error`](icesift_error::Error) comes inside
+    /// [`ArrowError::ExternalError`].
+    ///
+    /// ```
+    /// use icesift::arrow::array::RecordBatchReader;
+    ///
+    /// let scan = icesift::Table::open("../../examples/trips")?.scan().select(["fare"]).build()?;
+    /// let reader = scan.batches().into_reader();
+    /// assert_eq!(reader.schema(), scan.schema());
+    /// assert!(reader.map(Result::unwrap).all(|batch| batch.num_columns() == 1));
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn into_reader(self) -> Box<dyn RecordBatchReader + Send> {
+        let schema = self.schema();
+        let batches = self.map(|batch| batch.map_err(|error| ArrowError::ExternalError(error.into())));
+        Box::new(RecordBatchIterator::new(batches, schema))
     }
 
     pub(crate) fn count_rows(self) -> Result<u64> {
         self.map(|batch| Ok(batch?.num_rows() as u64)).sum()
+    }
+
+    fn start(&self) -> Result<Pipeline<RecordBatch>> {
+        let (run, sink) = (&self.reader.run, self.reader.sink.clone());
+        let jobs = reader::jobs(self.reader.clone(), &ScanPlan::start(&self.scan, run, false)?)?;
+        let mut concurrency = run.concurrency();
+        if sink.row_limit().is_some() {
+            // The first files may well make up the limit, and then all requests for later ones would be wasted.
+            concurrency.first_threads = concurrency.cores;
+        }
+        let read_ahead_bytes = match self.consumer {
+            // The other half of the budget is for what is being fetched and decoded.
+            Consumer::Streams => (run.settings.memory_budget / 2) as f64,
+            Consumer::Collects => {
+                concurrency.fetched_bytes = concurrency.fetched_bytes.saturating_mul(2);
+                f64::INFINITY
+            }
+        };
+        let weigh =
+            move |batch: &RecordBatch| (batch.get_array_memory_size() as f64 / read_ahead_bytes).max(sink.weigh(batch));
+        Ok(Pipeline::start(jobs, concurrency, run.settings.interrupt.clone(), Box::new(weigh)))
     }
 
     fn stop(&mut self) {
@@ -60,13 +113,12 @@ impl Batches {
     fn pull(&mut self) -> Result<Option<RecordBatch>> {
         let (pipeline, owner) = match &mut self.pipeline {
             Some(started) => started,
-            None => self.pipeline.insert((read::start(&self.run, self.read_ahead_bytes)?, process::id())),
+            None => self.pipeline.insert((self.start()?, process::id())),
         };
         if *owner != process::id() {
             bail!(InvalidArgument, "the stream began before this process was forked; start the scan again");
         }
-        let Some(batch) = pipeline.next().transpose()? else { return Ok(None) };
-        Ok(Some(if batch.num_rows() as u64 > self.rows_left { batch.slice(0, self.rows_left as usize) } else { batch }))
+        Ok(pipeline.next().transpose()?.map(|batch| self.reader.sink.deliver(batch)))
     }
 }
 
@@ -74,12 +126,9 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let item = if self.rows_left > 0 { self.pull().transpose() } else { None };
-        self.rows_left = match &item {
-            Some(Ok(batch)) => self.rows_left - batch.num_rows() as u64,
-            _ => 0,
-        };
-        if self.rows_left == 0 {
+        let item = if self.has_ended { None } else { self.pull().transpose() };
+        self.has_ended = !matches!(item, Some(Ok(_))) || self.reader.sink.is_full();
+        if self.has_ended {
             self.stop();
         }
         item

@@ -10,12 +10,14 @@ use icesift_error::{Context, Result, Warning, ensure, error};
 use icesift_expr::{BindOptions, Scalar, bind_implied, bind_with_notes, parse_scalar};
 use icesift_table::{PlanOptions, Version};
 
-use crate::columns::{Projection, file_columns, iceberg_columns, with_metadata_columns};
-use crate::pipeline::Interrupt;
-use crate::scan::{Bound, Settings};
-use crate::shard::Portion;
-use crate::table::Origin;
-use crate::{Param, Scan, Table};
+use crate::bound_scan::BoundScan;
+use crate::columns::{Projection, with_metadata_columns};
+use crate::param::Param;
+use crate::run::Settings;
+use crate::scan::Scan;
+use crate::scheduler::Interrupt;
+use crate::source::TimeTravel;
+use crate::table::Table;
 
 const DEFAULT_MEMORY_BUDGET: usize = 128 << 20;
 const MAX_THREADS: usize = 1024;
@@ -32,15 +34,22 @@ pub struct ScanBuilder {
     versions: Vec<Version>,
     appended_since: Option<i64>,
     skips_overwrites: bool,
+    limit: Option<u64>,
     settings: Settings,
 }
 
+impl Table {
+    /// Starts a scan of all rows and columns, for the builder to narrow down.
+    pub fn scan(&self) -> ScanBuilder {
+        ScanBuilder::new(self.clone())
+    }
+}
+
 impl ScanBuilder {
-    pub(crate) fn new(table: Table) -> Self {
+    fn new(table: Table) -> Self {
         // Asking reads several files of the operating system's.
         static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
         let settings = Settings {
-            limit: None,
             residual_cache_size: PlanOptions::default().residual_cache_size,
             threads: MAX_THREADS.min(*CORES),
             memory_budget: DEFAULT_MEMORY_BUDGET,
@@ -58,6 +67,7 @@ impl ScanBuilder {
             versions: Vec::new(),
             appended_since: None,
             skips_overwrites: false,
+            limit: None,
             settings,
         }
     }
@@ -131,7 +141,7 @@ impl ScanBuilder {
 
     /// Stops after this many rows. They are the same ones on every run.
     pub fn limit(mut self, rows: u64) -> Self {
-        self.settings.limit = Some(rows);
+        self.limit = Some(rows);
         self
     }
 
@@ -190,50 +200,32 @@ impl ScanBuilder {
             InvalidArgument,
             "overwrites can be skipped only in a scan of what was appended since a snapshot"
         );
-        let (columns, metadata_columns, unreadable, appends) = match &self.table.origin {
-            Origin::Iceberg(table) => {
-                let (snapshot, schema) = table.resolve(&version)?;
-                let appends = self.appended_since.map(|id| table.appends_since(id, snapshot, self.skips_overwrites));
-                let appends = appends.transpose()?.map(|appends| appends.into_iter().cloned().collect());
-                (&schema.fields, iceberg_columns(table, schema), schema.check_whole().err(), appends)
-            }
-            Origin::Files(files) => {
-                ensure!(
-                    version == Version::Current && self.appended_since.is_none(),
-                    InvalidArgument,
-                    "plain files have no snapshots, branches or tags"
-                );
-                (&files.fields, file_columns(), None, None)
-            }
-        };
-        let fields = with_metadata_columns(columns, metadata_columns, self.binding.case_sensitive);
+        let Self { appended_since, skips_overwrites, .. } = self;
+        let mut source = self.table.origin.source(TimeTravel { version, appended_since, skips_overwrites })?;
+        let columns = source.columns();
+        let fields = with_metadata_columns(columns, source.metadata_columns(), self.binding.case_sensitive);
         let bind = || -> Result<_> {
             let filter = bind_with_notes(&self.filter, &fields, &self.binding)?;
             let (case_sensitive, views) = (self.binding.case_sensitive, self.string_views);
             Ok((filter, Projection::new(&self.columns, &fields, columns.len(), case_sensitive, views)?))
         };
-        let ((filter, filter_notes), projection) = match unreadable {
+        let ((filter, filter_notes), projection) = match source.unreadable_column() {
             None => bind()?,
             Some(error) if self.columns.iter().any(|name| name == "*") => return Err(error),
             // The column that can't be read may be the very one that was not found.
             Some(error) => bind().context(|| error.to_string())?,
         };
-        let folder_filter = match &self.table.origin {
-            Origin::Files(set) => {
-                Some(set.folder_filter(|known| bind_implied(&self.filter, &fields, known, &self.binding))?)
-            }
-            Origin::Iceberg(_) => None,
-        };
-        Ok(Scan(Arc::new(Bound {
-            origin: self.table.origin,
-            version,
-            appends,
-            portion: Portion::default(),
-            fields,
+        source.note_filter(&|known| bind_implied(&self.filter, &fields, known, &self.binding))?;
+        Ok(Scan(Arc::new(BoundScan {
             filter,
-            folder_filter,
             filter_notes,
+            warnings: self.table.warnings().into(),
+            source: source.into(),
+            fields,
             projection,
+            limit: self.limit,
+            shipped_tasks: None,
+            shards: Vec::new(),
             settings: self.settings,
         })))
     }

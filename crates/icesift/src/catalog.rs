@@ -1,14 +1,12 @@
 //! Finding tables by name.
 
 use std::fmt;
-use std::sync::Arc;
 
 use icesift_error::{Context, Result, bail};
-use icesift_storage::{Grant, Properties, Vendor};
 
-use crate::open::Reach;
-use crate::recipe::{Issued, Name, Recipe};
-use crate::{OpenOptions, Table};
+use crate::open::{OpenOptions, assemble};
+use crate::provenance::{Provenance, StorageAccess, TableName, VendedCredentials};
+use crate::table::Table;
 
 /// A REST or SQL catalog, which icesift only ever reads. Clones are cheap.
 ///
@@ -59,50 +57,36 @@ impl Catalog {
 
     /// [`load_table`](Self::load_table), with storage options that override the catalog's.
     pub fn load_table_with(&self, name: impl Into<Identifier>, options: &OpenOptions) -> Result<Table> {
-        load_table(&self.0, &name.into().0, &options.reach)
+        load_table(&self.0, &name.into().0, &options.access)
     }
 }
 
-pub(crate) fn load_table(catalog: &icesift_catalog::Catalog, identifier: &[String], reach: &Reach) -> Result<Table> {
+pub(crate) fn load_table(
+    catalog: &icesift_catalog::Catalog,
+    identifier: &[String],
+    access: &StorageAccess,
+) -> Result<Table> {
     let loaded = catalog.load_table(identifier)?;
-    let recipe = Recipe {
-        name: Name::InCatalog { catalog: catalog.name().into(), identifier: identifier.into() },
-        reach: reach.clone(),
-        issued: Issued { properties: loaded.properties, grants: loaded.grants, is_from_server: loaded.is_remote },
+    let provenance = Provenance {
+        name: TableName::InCatalog { catalog: catalog.name().into(), identifier: identifier.into() },
+        access: access.clone(),
+        vended: VendedCredentials {
+            properties: loaded.properties,
+            grants: loaded.grants,
+            is_from_server: loaded.is_remote,
+        },
     };
-    let storage = recipe.storage(loaded.vendor)?;
+    let storage = provenance.storage(loaded.vendor)?;
     let open = || match (loaded.metadata_location, loaded.metadata) {
-        (path, Some(metadata)) => recipe.assemble(&storage, path.unwrap_or_default(), metadata),
+        (path, Some(metadata)) => assemble(provenance, &storage, path.unwrap_or_default(), metadata),
         (Some(path), None) => {
             let metadata =
-                reach.for_table(&storage.with_relocation(&reach.relocations), loaded.is_remote).read(&path)?;
-            recipe.assemble(&storage, path, metadata)
+                access.for_table(&storage.with_relocation(&access.relocations), loaded.is_remote).read(&path)?;
+            assemble(provenance, &storage, path, metadata)
         }
         (None, None) => bail!(Corrupt, "the catalog gave no metadata for it"),
     };
     open().context(|| format!("table {}", identifier.join(".")))
-}
-
-/// Renews the keys of a table that has come from another process. Until then, that process's keys serve.
-pub(crate) struct Reloader {
-    catalog: String,
-    properties: Properties,
-    identifier: Vec<String>,
-}
-
-impl Reloader {
-    pub fn of(recipe: &Recipe) -> Option<Arc<dyn Vendor>> {
-        let Name::InCatalog { catalog, identifier } = recipe.name.clone() else { return None };
-        let reloader = Self { catalog, properties: recipe.issued.properties.clone(), identifier };
-        (!recipe.issued.grants.is_empty()).then(|| Arc::new(reloader) as _)
-    }
-}
-
-impl Vendor for Reloader {
-    fn renew(&self) -> Result<Vec<Grant>> {
-        let catalog = icesift_catalog::Catalog::load(Some(&self.catalog), self.properties.clone())?;
-        Ok(catalog.load_table(&self.identifier)?.grants)
-    }
 }
 
 impl Identifier {

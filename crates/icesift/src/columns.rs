@@ -8,24 +8,11 @@ use arrow::datatypes::{DataType, Field as ArrowField, FieldRef, Fields, Schema, 
 use foldhash::HashMap;
 use icesift_error::Result;
 use icesift_expr::{Column, Expr, Field, ROW_INDEX_ID, Scalar, Step, find_column};
-use icesift_table::{FILE_ID, LAST_UPDATED_SEQUENCE_NUMBER_ID, ROW_ID_ID, SPEC_ID_ID};
+use icesift_table::FILE_ID;
 
 /// The metadata columns that every scan has.
 pub(crate) fn file_columns() -> Vec<Field> {
     vec![flat_field(FILE_ID, "_file", DataType::Utf8, false), flat_field(ROW_INDEX_ID, "_pos", DataType::Int64, false)]
-}
-
-/// The metadata columns of an Iceberg table.
-pub(crate) fn iceberg_columns(table: &icesift_table::Table, schema: &icesift_table::Schema) -> Vec<Field> {
-    let mut columns = file_columns();
-    if table.metadata().format_version >= 3 {
-        columns.extend([
-            flat_field(ROW_ID_ID, "_row_id", DataType::Int64, true),
-            flat_field(LAST_UPDATED_SEQUENCE_NUMBER_ID, "_last_updated_sequence_number", DataType::Int64, true),
-        ]);
-    }
-    columns.extend([flat_field(SPEC_ID_ID, "_spec_id", DataType::Int32, false), table.partition_column(schema)]);
-    columns
 }
 
 /// The table's columns, then the metadata columns whose names they haven't taken.

@@ -17,23 +17,28 @@
 #![warn(missing_docs)]
 
 mod batches;
+mod bound_scan;
 mod builder;
 mod catalog;
 mod columns;
-mod deletes;
-mod files;
+mod footers;
 mod open;
 mod param;
-mod pipeline;
-mod planning;
+mod plan;
 mod progress;
-mod read;
-mod recipe;
+mod provenance;
+mod reader;
+mod refresh;
 mod report;
 mod run;
 mod scan;
+mod scheduler;
+mod serialized;
 mod shard;
+mod sink;
+mod source;
 mod table;
+mod tally;
 mod task;
 #[cfg(test)]
 mod tests;

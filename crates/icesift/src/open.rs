@@ -4,16 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
+use bytes::Bytes;
 use icesift_error::{Result, ensure};
 use icesift_storage::{Access, Properties, Storage, without_secrets};
-use serde::{Deserialize, Serialize};
 
-use crate::Table;
-use crate::files::{self, FileSet, SchemaSource};
-use crate::recipe::{Issued, Name, Recipe};
-use crate::table::Origin;
-
-const DEFAULT_METADATA_CACHE_SIZE: usize = 64 << 20;
+use crate::provenance::{Provenance, StorageAccess, TableName, VendedCredentials};
+use crate::source::Origin;
+use crate::source::files::{self, FileSet, SchemaSource};
+use crate::table::Table;
 
 /// Ways to open a table other than as it stands.
 ///
@@ -25,7 +23,7 @@ const DEFAULT_METADATA_CACHE_SIZE: usize = 64 << 20;
 #[derive(Clone, Default)]
 #[must_use]
 pub struct OpenOptions {
-    pub(crate) reach: Reach,
+    pub(crate) access: StorageAccess,
     plain_files: bool,
     file_schema: FileSchema,
 }
@@ -43,15 +41,34 @@ pub enum FileSchema {
     Given(SchemaRef),
 }
 
-/// The caller's say in how a table's files are reached.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Reach {
-    /// The working directory, which another process may not share.
-    directory: String,
-    pub relocations: Vec<(String, String)>,
-    storage_options: Properties,
-    allows_local_files: bool,
-    metadata_cache_size: Option<usize>,
+impl Table {
+    /// Opens a table by its folder, or by one of its metadata files. Either may be a URL.
+    ///
+    /// A folder that was copied elsewhere just opens. [`OpenOptions`] can relocate files outside it.
+    ///
+    /// ```
+    /// let table = icesift::Table::open("../../examples/trips")?;
+    /// assert!(table.schema().field_with_name("fare").is_ok());
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn open(source: &str) -> Result<Self> {
+        OpenOptions::new().open(source)
+    }
+
+    /// Opens Parquet files, or Vortex files with the `vortex` feature, as a table.
+    /// Each path is a file, a glob or a folder.
+    ///
+    /// The columns are those of all the files, matched by name, followed by the keys of `key=value` folders. Finding
+    /// them reads every file's footer, which [`OpenOptions::file_schema`] can spare.
+    ///
+    /// ```
+    /// let table = icesift::Table::open_files(["../../examples/trips/data"])?;
+    /// assert!(table.scan().filter("fare > 20").build()?.count()? > 0);
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn open_files(paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        OpenOptions::new().open_files(paths)
+    }
 }
 
 impl OpenOptions {
@@ -62,25 +79,25 @@ impl OpenOptions {
 
     /// Reads the paths that the table records under `old` from under `new`. The longest prefix wins.
     pub fn relocate(mut self, old: impl Into<String>, new: impl Into<String>) -> Self {
-        self.reach.relocations.push((old.into(), new.into()));
+        self.access.relocations.push((old.into(), new.into()));
         self
     }
 
     /// Configures object stores, by one of Iceberg's property names or of the `object_store` crate's.
     pub fn storage_option(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.reach.storage_options.insert(name.into(), value.into());
+        self.access.storage_options.insert(name.into(), value.into());
         self
     }
 
     /// Whether a table from a store or from a catalog's server may name files on this machine. It may not by default.
     pub fn allow_local_files(mut self, allowed: bool) -> Self {
-        self.reach.allows_local_files = allowed;
+        self.access.allows_local_files = allowed;
         self
     }
 
     /// How many bytes of remote manifests and footers the table keeps for its next scans. The default is 64 MiB.
     pub fn metadata_cache_size(mut self, bytes: usize) -> Self {
-        self.reach.metadata_cache_size = Some(bytes);
+        self.access.metadata_cache_size = Some(bytes);
         self
     }
 
@@ -104,20 +121,20 @@ impl OpenOptions {
 
     /// Opens a table by its folder, or by one of its metadata files. Either may be a URL.
     pub fn open(&self, source: &str) -> Result<Table> {
-        let storage = self.reach.storage(Access::default())?;
-        if self.plain_files && files::are_plain(&storage.with_relocation(&self.reach.relocations), source)? {
-            return self.reach.open_files(vec![source.into()], self.schema_source()?, storage);
+        let storage = self.access.storage(Access::default())?;
+        if self.plain_files && files::are_plain(&storage.with_relocation(&self.access.relocations), source)? {
+            return open_files(&self.access, vec![source.into()], self.schema_source()?, storage);
         }
         let shown = without_secrets(source);
         let is_parquet = shown.to_ascii_lowercase().ends_with(".parquet");
         ensure!(!is_parquet, InvalidArgument, "{shown} is not an Iceberg table; use `open_files`");
-        self.reach.open(source, &storage)
+        open_table(&self.access, source, &storage)
     }
 
     /// Opens plain files, as [`Table::open_files`] does.
     pub fn open_files(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
         let paths = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-        self.reach.open_files(paths, self.schema_source()?, self.reach.storage(Access::default())?)
+        open_files(&self.access, paths, self.schema_source()?, self.access.storage(Access::default())?)
     }
 
     /// Opens a table that another library has loaded: its metadata, where that is from, and its properties.
@@ -129,10 +146,10 @@ impl OpenOptions {
         properties: Properties,
         is_from_server: bool,
     ) -> Result<Table> {
-        let issued = Issued { properties, is_from_server, ..Issued::default() };
-        let recipe = Recipe { name: Name::Unknown, reach: self.reach.clone(), issued };
-        let storage = recipe.storage(None)?;
-        recipe.assemble(&storage, location.into(), metadata.into())
+        let vended = VendedCredentials { properties, is_from_server, ..VendedCredentials::default() };
+        let provenance = Provenance { name: TableName::Unknown, access: self.access.clone(), vended };
+        let storage = provenance.storage(None)?;
+        assemble(provenance, &storage, location.into(), metadata.into())
     }
 
     fn schema_source(&self) -> Result<SchemaSource> {
@@ -144,48 +161,38 @@ impl OpenOptions {
     }
 }
 
-impl Default for Reach {
-    fn default() -> Self {
-        Self {
-            directory: icesift_storage::absolute_local_path(".").unwrap_or_default(),
-            relocations: Vec::new(),
-            storage_options: Properties::new(),
-            allows_local_files: false,
-            metadata_cache_size: None,
-        }
-    }
+pub(crate) fn open_table(access: &StorageAccess, source: &str, storage: &Storage) -> Result<Table> {
+    let (path, metadata) = icesift_table::find_metadata(storage, source, &access.relocations)?;
+    let name = TableName::Source(icesift_storage::absolute_local_path(source).unwrap_or_else(|| source.into()));
+    assemble(Provenance::without_catalog(name, access), storage, path, metadata)
 }
 
-impl Reach {
-    pub fn storage(&self, access: Access) -> Result<Storage> {
-        Ok(Storage::new(Access { options: self.storage_options.clone(), ..access })?.within(&self.directory))
-    }
+pub(crate) fn open_files(
+    access: &StorageAccess,
+    sources: Vec<String>,
+    schema: SchemaSource,
+    storage: Storage,
+) -> Result<Table> {
+    ensure!(access.relocations.is_empty(), InvalidArgument, "plain files record no paths to relocate");
+    let files = FileSet::open(&sources, &schema, storage)?;
+    let provenance = Provenance::without_catalog(TableName::FilesWithSchema { sources, schema }, access);
+    Table::new(Origin::Files(Arc::new(files)), provenance)
+}
 
-    /// The storage for a table's own files. `is_from_afar` if someone else's machine said which those are.
-    pub fn for_table(&self, storage: &Storage, is_from_afar: bool) -> Storage {
-        let storage = storage.with_cache(self.metadata_cache_size.unwrap_or(DEFAULT_METADATA_CACHE_SIZE));
-        if is_from_afar && !self.allows_local_files { storage.confined() } else { storage }
-    }
-
-    pub fn open(&self, source: &str, storage: &Storage) -> Result<Table> {
-        let (path, metadata) = icesift_table::find_metadata(storage, source, &self.relocations)?;
-        let source = icesift_storage::absolute_local_path(source).unwrap_or_else(|| source.into());
-        Recipe { name: Name::Source(source), reach: self.clone(), issued: Issued::default() }
-            .assemble(storage, path, metadata)
-    }
-
-    pub fn open_files(&self, sources: Vec<String>, schema: SchemaSource, storage: Storage) -> Result<Table> {
-        ensure!(self.relocations.is_empty(), InvalidArgument, "plain files record no paths to relocate");
-        let files = FileSet::open(&sources, &schema, storage)?;
-        let recipe =
-            Recipe { name: Name::FilesWithSchema { sources, schema }, reach: self.clone(), issued: Issued::default() };
-        Table::new(Origin::Files(Arc::new(files)), recipe)
-    }
+/// The Iceberg table that this metadata file describes.
+pub(crate) fn assemble(provenance: Provenance, storage: &Storage, path: String, metadata: Bytes) -> Result<Table> {
+    let Provenance { name, access, vended } = &provenance;
+    let storage = storage.with_relocation(&access.relocations);
+    let is_from_afar = (icesift_storage::is_url(&path) && storage.is_remote(&path)) || vended.is_from_server;
+    let table = icesift_table::Table::new(access.for_table(&storage, is_from_afar), path, metadata)?;
+    // A catalog knows where its table is, but a folder may be a copy.
+    let table = if matches!(name, TableName::Source(_)) { table.beside_its_metadata() } else { table };
+    Table::new(Origin::Iceberg(Arc::new(table)), provenance)
 }
 
 impl fmt::Debug for OpenOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = self.reach.storage_options.keys().collect();
+        let names: Vec<_> = self.access.storage_options.keys().collect();
         f.debug_struct("OpenOptions").field("storage_options", &names).finish_non_exhaustive()
     }
 }

@@ -5,51 +5,19 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use icesift_error::{Result, WarningListener};
-use icesift_expr::{Expr, Field};
-use icesift_table::{Snapshot, Version};
+use icesift_error::Result;
 
-use crate::columns::Projection;
-use crate::files::FolderFilter;
-use crate::pipeline::Interrupt;
-use crate::run::Run;
-use crate::shard::Portion;
-use crate::table::Origin;
-use crate::{Batches, Explanation, FileTask, planning};
+use crate::batches::{Batches, Consumer};
+use crate::bound_scan::BoundScan;
+use crate::plan::ScanPlan;
+use crate::sink::Count;
+use crate::task::FileTask;
 
 /// A filter and columns, bound to one snapshot. Each method runs it anew, and clones are cheap.
 ///
 /// Rows come in plan order, which is the same on every run and for any number of threads.
 #[derive(Clone)]
-pub struct Scan(pub(crate) Arc<Bound>);
-
-#[derive(Clone)]
-pub(crate) struct Bound {
-    pub origin: Origin,
-    pub version: Version,
-    /// For an incremental scan, the snapshots whose new files it reads.
-    pub appends: Option<Arc<[Snapshot]>>,
-    pub portion: Portion,
-    /// The table's columns and the metadata columns.
-    pub fields: Arc<[Field]>,
-    pub filter: Expr,
-    /// For plain files, which may not have the types that the filter was bound to.
-    pub folder_filter: Option<FolderFilter>,
-    /// For `explain`.
-    pub filter_notes: Vec<String>,
-    pub projection: Projection,
-    pub settings: Settings,
-}
-
-#[derive(Clone)]
-pub(crate) struct Settings {
-    pub limit: Option<u64>,
-    pub residual_cache_size: usize,
-    pub threads: usize,
-    pub memory_budget: usize,
-    pub interrupt: Interrupt,
-    pub on_warning: Option<WarningListener>,
-}
+pub struct Scan(pub(crate) Arc<BoundScan>);
 
 impl Scan {
     /// The schema of every batch.
@@ -57,9 +25,14 @@ impl Scan {
         self.0.projection.schema.clone()
     }
 
+    /// The snapshot that it reads, or `None` for an empty table or plain files.
+    pub fn snapshot_id(&self) -> Option<i64> {
+        self.0.source.snapshot_id()
+    }
+
     /// Streams the rows, reading ahead within the memory budget. Work starts with the first `next`.
     pub fn batches(&self) -> Batches {
-        Batches::within_budget(Run::new(&self.0, self.0.projection.clone()))
+        Batches::of_rows(&self.0, self.0.new_run(), Consumer::Streams)
     }
 
     /// All the rows at once. This is quicker than collecting [`batches`](Self::batches), as no thread waits its turn.
@@ -70,7 +43,7 @@ impl Scan {
     /// # Ok::<(), icesift::Error>(())
     /// ```
     pub fn collect(&self) -> Result<Vec<RecordBatch>> {
-        Batches::unbounded(Run::new(&self.0, self.0.projection.clone())).collect()
+        Batches::of_rows(&self.0, self.0.new_run(), Consumer::Collects).collect()
     }
 
     /// The number of rows. It opens no data file of which the manifests say that every row matches.
@@ -82,7 +55,7 @@ impl Scan {
     /// # Ok::<(), icesift::Error>(())
     /// ```
     pub fn count(&self) -> Result<u64> {
-        Batches::unbounded(Run::new(&self.0, Projection::nothing())).count_rows()
+        Batches::new(&self.0, self.0.new_run(), Count::new(), Consumer::Collects).count_rows()
     }
 
     /// The files that may hold a matching row, each with what is left of the filter for it.
@@ -97,17 +70,7 @@ impl Scan {
     }
 
     pub(crate) fn tasks(&self) -> Result<Vec<icesift_table::FileTask>> {
-        planning::Plan::start(&Run::new(&self.0, Projection::nothing()), false)?.tasks()
-    }
-
-    /// Plans the scan, and reports what each level of the table ruled out.
-    pub fn explain(&self) -> Result<Explanation> {
-        Explanation::of(&self.0, false)
-    }
-
-    /// Like [`explain`](Self::explain), but also runs the scan, to count row groups, pages, rows and time.
-    pub fn analyze(&self) -> Result<Explanation> {
-        Explanation::of(&self.0, true)
+        ScanPlan::start(&self.0, &self.0.new_run(), false)?.tasks()
     }
 }
 

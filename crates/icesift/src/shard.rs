@@ -5,17 +5,8 @@ use std::sync::Arc;
 use icesift_error::{Result, ensure, error};
 use icesift_table::{FileTask, Shipment, shares};
 
-use crate::Scan;
-use crate::scan::Bound;
-
-/// Which of the planned tasks a scan reads.
-#[derive(Clone, Default)]
-pub(crate) struct Portion {
-    /// Tasks that another process planned, in place of a plan of this one's.
-    pub shipped: Option<Arc<Shipment>>,
-    /// Indices and counts, each of a shard of the one before.
-    pub shards: Vec<(usize, usize)>,
-}
+use crate::bound_scan::BoundScan;
+use crate::scan::Scan;
 
 /// Tasks for [`Scan::with_tasks`], and about how many bytes of files they read.
 #[doc(hidden)]
@@ -36,13 +27,12 @@ impl Scan {
     pub fn shard(&self, index: usize, count: usize) -> Result<Self> {
         ensure!(index < count, InvalidArgument, "there is no shard {index} of {count}; they are counted from 0");
         ensure!(
-            self.0.settings.limit.is_none(),
+            self.0.limit.is_none(),
             InvalidArgument,
             "a scan with a limit can't be sharded, as no shard knows how many rows the others have"
         );
-        let mut portion = self.0.portion.clone();
-        portion.shards.push((index, count));
-        Ok(self.with_portion(portion))
+        let shards = [&self.0.shards[..], &[(index, count)]].concat();
+        Ok(Self(Arc::new(BoundScan { shards, ..BoundScan::clone(&self.0) })))
     }
 
     /// This scan with its planning done, so that running or sharing it reads no manifest.
@@ -60,7 +50,7 @@ impl Scan {
         let weigh = |tasks: &[FileTask]| tasks.iter().map(FileTask::weight).fold(0, u64::saturating_add);
         let tasks = self.tasks()?;
         let most = tasks.len().max((weigh(&tasks) / MIN_SHARE_BYTES) as usize);
-        let count = if self.0.settings.limit.is_some() { 1 } else { count.min(most).max(1) };
+        let count = if self.0.limit.is_some() { 1 } else { count.min(most).max(1) };
         let share = |tasks: Vec<FileTask>| PlannedShare {
             tasks: serde_json::to_string(&Shipment::of(&tasks)).expect("it has no maps"),
             bytes: weigh(&tasks),
@@ -81,10 +71,7 @@ impl Scan {
     }
 
     fn with_shipment(&self, shipment: Shipment) -> Self {
-        self.with_portion(Portion { shipped: Some(Arc::new(shipment)), shards: Vec::new() })
-    }
-
-    fn with_portion(&self, portion: Portion) -> Self {
-        Self(Arc::new(Bound { portion, ..Bound::clone(&self.0) }))
+        let shipped_tasks = Some(Arc::new(shipment));
+        Self(Arc::new(BoundScan { shipped_tasks, shards: Vec::new(), ..BoundScan::clone(&self.0) }))
     }
 }

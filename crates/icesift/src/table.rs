@@ -6,12 +6,10 @@ use std::sync::Arc;
 use arrow::datatypes::{Schema, SchemaRef};
 use icesift_error::{Result, Warning};
 use icesift_expr::Field;
-use icesift_storage::Storage;
 use icesift_table::Version;
 
-use crate::files::FileSet;
-use crate::recipe::Recipe;
-use crate::{Description, OpenOptions, ScanBuilder};
+use crate::provenance::Provenance;
+use crate::source::Origin;
 
 /// An Iceberg table as one metadata file describes it, or a set of plain Parquet or Vortex files. Clones are cheap.
 #[derive(Clone)]
@@ -19,85 +17,16 @@ pub struct Table {
     pub(crate) origin: Origin,
     /// Those of the current schema.
     pub(crate) fields: Arc<[Field]>,
-    pub(crate) recipe: Arc<Recipe>,
-}
-
-#[derive(Clone)]
-pub(crate) enum Origin {
-    Iceberg(Arc<icesift_table::Table>),
-    Files(Arc<FileSet>),
-}
-
-impl Origin {
-    pub fn storage(&self) -> &Storage {
-        match self {
-            Self::Iceberg(table) => table.storage(),
-            Self::Files(files) => &files.storage,
-        }
-    }
-
-    pub fn warnings(&self) -> &[Warning] {
-        match self {
-            Self::Iceberg(table) => table.warnings(),
-            Self::Files(files) => &files.warnings,
-        }
-    }
-
-    /// Whether its files are in a store, going by the first that a scan would meet. Only speed depends on it.
-    pub fn is_remote(&self) -> bool {
-        self.storage().is_remote(match self {
-            Self::Iceberg(table) => table.some_path(),
-            Self::Files(set) => &set.files[0].0,
-        })
-    }
+    pub(crate) provenance: Arc<Provenance>,
 }
 
 impl Table {
-    pub(crate) fn new(origin: Origin, recipe: Recipe) -> Result<Self> {
+    pub(crate) fn new(origin: Origin, provenance: Provenance) -> Result<Self> {
         let fields = match &origin {
             Origin::Iceberg(table) => table.resolve(&Version::Current)?.1.fields.clone(),
             Origin::Files(files) => files.fields.clone(),
         };
-        Ok(Self { origin, fields, recipe: Arc::new(recipe) })
-    }
-
-    /// Opens a table by its folder, or by one of its metadata files. Either may be a URL.
-    ///
-    /// A folder that was copied elsewhere just opens. [`OpenOptions`] can relocate files outside it.
-    ///
-    /// ```
-    /// let table = icesift::Table::open("../../examples/trips")?;
-    /// assert!(table.schema().field_with_name("fare").is_ok());
-    /// # Ok::<(), icesift::Error>(())
-    /// ```
-    pub fn open(source: &str) -> Result<Self> {
-        OpenOptions::new().open(source)
-    }
-
-    /// Opens Parquet files, or Vortex files with the `vortex` feature, as a table.
-    /// Each path is a file, a glob or a folder.
-    ///
-    /// The columns are those of all the files, matched by name, followed by the keys of `key=value` folders. Finding
-    /// them reads every file's footer, which [`OpenOptions::file_schema`] can spare.
-    ///
-    /// ```
-    /// let table = icesift::Table::open_files(["../../examples/trips/data"])?;
-    /// assert!(table.scan().filter("fare > 20").build()?.count()? > 0);
-    /// # Ok::<(), icesift::Error>(())
-    /// ```
-    pub fn open_files(paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        OpenOptions::new().open_files(paths)
-    }
-
-    /// The table as it now is, by way of the catalog, folder or paths that it was opened with.
-    ///
-    /// It starts with this handle's cache of metadata. This handle and its scans stay as they are.
-    pub fn refresh(&self) -> Result<Self> {
-        let mut latest = self.recipe.open_latest()?;
-        if let (Origin::Iceberg(old), Origin::Iceberg(new)) = (&self.origin, &mut latest.origin) {
-            Arc::get_mut(new).expect("it was just opened").take_cache_of(old);
-        }
-        Ok(latest)
+        Ok(Self { origin, fields, provenance: Arc::new(provenance) })
     }
 
     /// The table's current columns.
@@ -105,19 +34,24 @@ impl Table {
         Arc::new(Schema::new(self.fields.iter().map(|field| field.arrow.clone()).collect::<Vec<_>>()))
     }
 
-    /// What was amiss when the table was opened. A scan tells its own to [`ScanBuilder::on_warning`].
+    /// The current snapshot, or `None` for an empty table or plain files.
+    ///
+    /// ```
+    /// let table = icesift::Table::open("../../examples/trips")?;
+    /// assert!(table.snapshot_id().is_some());
+    /// assert_eq!(table.scan().build()?.snapshot_id(), table.snapshot_id());
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn snapshot_id(&self) -> Option<i64> {
+        match &self.origin {
+            Origin::Iceberg(table) => table.metadata().current_snapshot_id,
+            Origin::Files(_) => None,
+        }
+    }
+
+    /// What was amiss when the table was opened. A scan tells its own to [`on_warning`](crate::ScanBuilder::on_warning).
     pub fn warnings(&self) -> &[Warning] {
         self.origin.warnings()
-    }
-
-    /// Starts a scan of all rows and columns, for the builder to narrow down.
-    pub fn scan(&self) -> ScanBuilder {
-        ScanBuilder::new(self.clone())
-    }
-
-    /// The table's schema, partitions, branches, tags and snapshots. This reads the current snapshot's manifests.
-    pub fn describe(&self) -> Result<Description> {
-        Ok(Description::of(self))
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use arrow::datatypes::{DataType, TimeUnit};
+use icesift_error::Result;
 use icesift_expr::{Field, Scalar};
 use icesift_storage::{names_a_secret, without_secrets};
 use icesift_table::{PartitionField, RefKind, Snapshot, TableMetadata, type_name};
@@ -11,10 +12,9 @@ use serde::Serialize;
 
 use super::partitions::{self, PartitionSize};
 use super::text::{number, printable, section, sentences, size};
-use crate::Table;
-use crate::columns::Projection;
-use crate::run::Run;
-use crate::table::Origin;
+use crate::plan::ScanPlan;
+use crate::source::Origin;
+use crate::table::Table;
 
 /// A long history would push the rest off the screen. The JSON has all of it.
 const MAX_PRINTED_SNAPSHOTS: usize = 10;
@@ -80,13 +80,20 @@ struct Commit {
     summary: BTreeMap<String, String>,
 }
 
+impl Table {
+    /// The table's schema, partitions, branches, tags and snapshots. This reads the current snapshot's manifests.
+    pub fn describe(&self) -> Result<Description> {
+        Description::of(self)
+    }
+}
+
 impl Description {
     /// The same content as data.
     pub fn to_json(&self) -> String {
         super::to_json(&self.0)
     }
 
-    pub(crate) fn of(table: &Table) -> Self {
+    fn of(table: &Table) -> Result<Self> {
         let column = |field: &Field| Column {
             id: field.id,
             name: field.name().into(),
@@ -106,9 +113,10 @@ impl Description {
             }
         };
         report.columns = table.fields.iter().map(column).collect();
-        let run = table.scan().select([""; 0]).build().map(|scan| Run::new(&scan.0, Projection::nothing()));
+        let scan = table.scan().select([""; 0]).build()?.0;
+        let run = scan.new_run();
         // The rest of the report is of most use when the table is damaged.
-        match run.clone().and_then(|run| partitions::measure(&run)) {
+        match ScanPlan::start(&scan, &run, false).and_then(|plan| partitions::measure(&plan)) {
             Err(error) => report.partitions_error = Some(error.to_string()),
             Ok(sizes) => {
                 let sum = |of: fn(&PartitionSize) -> u64| Some(sizes.iter().map(of).fold(0, u64::saturating_add));
@@ -116,9 +124,8 @@ impl Description {
                 report.partitions = Some(sizes);
             }
         }
-        let met = run.map(|run| run.warnings.to_vec()).unwrap_or_default();
-        report.warnings = table.warnings().iter().chain(&met).map(ToString::to_string).collect();
-        Self(Box::new(report))
+        report.warnings = table.warnings().iter().chain(&run.warnings.to_vec()).map(ToString::to_string).collect();
+        Ok(Self(Box::new(report)))
     }
 }
 

@@ -12,13 +12,15 @@ use icesift_table::{FileTask, PlanCounters};
 use serde::Serialize;
 
 use super::diagnosis::{Diagnosis, KeptFiles};
-use crate::Batches;
-use crate::pipeline::without_panic;
-use crate::planning::{Plan, Planned};
-use crate::read::DataFile;
-use crate::run::{Run, Stopwatch};
-use crate::scan::Bound;
-use crate::table::Origin;
+use crate::batches::{Batches, Consumer};
+use crate::bound_scan::BoundScan;
+use crate::plan::ScanPlan;
+use crate::reader::{DataFile, Reader};
+use crate::run::Run;
+use crate::scan::Scan;
+use crate::scheduler::without_panic;
+use crate::sink::Rows;
+use crate::tally::Stopwatch;
 
 /// A filter can have thousands of each, and nobody reads that many.
 const MAX_LISTED: usize = 20;
@@ -133,28 +135,40 @@ pub(super) struct Seconds {
     pub projection: f64,
 }
 
+impl Scan {
+    /// Plans the scan, and reports what each level of the table ruled out.
+    pub fn explain(&self) -> Result<Explanation> {
+        Explanation::of(&self.0, false)
+    }
+
+    /// Like [`explain`](Self::explain), but also runs the scan, to count row groups, pages, rows and time.
+    pub fn analyze(&self) -> Result<Explanation> {
+        Explanation::of(&self.0, true)
+    }
+}
+
 impl Explanation {
     /// The same content as data.
     pub fn to_json(&self) -> String {
         super::to_json(&self.0)
     }
 
-    pub(crate) fn of(scan: &Arc<Bound>, analyze: bool) -> Result<Self> {
-        let run = Run::new(scan, scan.projection.clone());
-        let plan = Plan::start(&run, true)?;
+    fn of(scan: &Arc<BoundScan>, analyze: bool) -> Result<Self> {
+        let run = scan.new_run();
+        let plan = ScanPlan::start(scan, &run, true)?;
         let tasks = plan.tasks()?;
         let counters = plan.counters();
         let cache = &counters.cache;
-        let snapshot = if let Origin::Iceberg(table) = &scan.origin { table.resolve(&scan.version)?.0 } else { None };
-        let kept = KeptFiles::new(&tasks, &counters, matches!(scan.origin, Origin::Iceberg(_)));
+        let (filter, snapshot_id) = (&scan.filter, scan.source.snapshot_id());
+        let kept = KeptFiles::new(&tasks, &counters, snapshot_id.is_some());
         let sample = tasks.iter().find(|task| !task.residual.is_true()).or(tasks.first());
-        let file_plan = scan.settings.interrupt.heard_in(|| sample.map(|task| file_plan(&run, task)));
-        let analysis = analyze.then(|| analysis(&run)).transpose()?;
+        let file_plan = scan.settings.interrupt.heard_in(|| sample.map(|task| file_plan(scan, &run, task)));
+        let analysis = analyze.then(|| analysis(scan, &run)).transpose()?;
         Ok(Self(Box::new(Report {
-            filter: scan.filter.to_string(),
+            filter: filter.to_string(),
             columns: scan.projection.schema.fields().iter().map(|field| field.name().clone()).collect(),
-            snapshot_id: snapshot.map(|snapshot| snapshot.id),
-            warnings: scan.origin.warnings().iter().chain(&run.warnings.to_vec()).map(ToString::to_string).collect(),
+            snapshot_id,
+            warnings: scan.warnings.iter().chain(&run.warnings.to_vec()).map(ToString::to_string).collect(),
             notes: scan.filter_notes.clone(),
             funnel: funnels(&counters, &tasks),
             files_cut_by: FilesCut {
@@ -162,8 +176,8 @@ impl Explanation {
                 partition: counters.files_cut_by_partition,
                 metrics: counters.files_cut_by_metrics,
             },
-            term_count: if scan.filter.is_true() { 0 } else { scan.filter.conjuncts().len() as u64 },
-            terms: terms(&scan.filter, &counters, &kept),
+            term_count: if filter.is_true() { 0 } else { filter.conjuncts().len() as u64 },
+            terms: terms(filter, &counters, &kept),
             distinct_residuals: counters.distinct_residuals,
             residuals: residuals(&tasks),
             cache: Cache {
@@ -221,9 +235,10 @@ fn residuals(tasks: &[FileTask]) -> Vec<ResidualUse> {
 }
 
 /// A file that can't be read is no reason to withhold the rest of the report.
-fn file_plan(run: &Arc<Run>, task: &FileTask) -> FilePlan {
+fn file_plan(scan: &BoundScan, run: &Arc<Run>, task: &FileTask) -> FilePlan {
     let plans = without_panic(|| {
-        let file = DataFile::open(run.clone(), Planned { task: task.clone(), footer: None })?;
+        let reader = Reader::new(scan, run.clone(), Arc::new(Rows(scan.projection.clone())));
+        let file = DataFile::open(reader, task.clone().into())?;
         let first = file.contents.parts().first().map(|_| (0, file.filter.clone()));
         let Some((index, filter)) = file.candidate_parts()?.into_iter().next().or(first) else {
             return Ok((None, None));
@@ -239,9 +254,9 @@ fn file_plan(run: &Arc<Run>, task: &FileTask) -> FilePlan {
     }
 }
 
-fn analysis(planned: &Run) -> Result<Analysis> {
-    let (run, start) = (planned.again(), Instant::now());
-    let rows_returned = Batches::within_budget(run.clone()).count_rows()?;
+fn analysis(scan: &Arc<BoundScan>, planned: &Run) -> Result<Analysis> {
+    let (run, start) = (Arc::new(planned.again()), Instant::now());
+    let rows_returned = Batches::of_rows(scan, run.clone(), Consumer::Streams).count_rows()?;
     let (wall, tally, io) = (start.elapsed().as_secs_f64(), &run.tally, run.storage.counts());
     let seconds = |stage: &Stopwatch| stage.total().as_secs_f64();
     Ok(Analysis {

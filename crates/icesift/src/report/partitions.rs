@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::fmt::{self, Formatter};
-use std::sync::Arc;
 
 use arrow::datatypes::DataType;
 use foldhash::HashMap;
@@ -12,9 +11,8 @@ use icesift_table::{Partition, PartitionColumn};
 use serde::{Serialize, Serializer};
 
 use super::text::{number, section, size};
-use crate::pipeline::Outlet;
-use crate::planning::{Plan, Planned};
-use crate::run::Run;
+use crate::plan::ScanPlan;
+use crate::source::Planned;
 
 /// The JSON has all of them.
 const MAX_PRINTED: usize = 20;
@@ -32,9 +30,9 @@ pub(super) struct PartitionSize {
 }
 
 /// The partitions of the current snapshot, in the order of their specs and values.
-pub(super) fn measure(run: &Arc<Run>) -> Result<Vec<PartitionSize>> {
+pub(super) fn measure(plan: &ScanPlan) -> Result<Vec<PartitionSize>> {
     // Each manifest is summed up by itself, so that memory follows the partitions rather than the files.
-    let sum_up = |planned: Vec<Planned>, outlet: &Outlet<'_, Vec<PartitionSize>>| {
+    let sum_up = |planned: Vec<Planned>| {
         let files = planned.into_iter().map(|Planned { task, .. }| PartitionSize {
             spec_id: task.partition.spec_id(),
             partition: task.partition,
@@ -42,9 +40,9 @@ pub(super) fn measure(run: &Arc<Run>) -> Result<Vec<PartitionSize>> {
             rows: task.record_count,
             bytes: task.size,
         });
-        outlet.send(merged(files)).map(|()| Vec::new())
+        merged(files)
     };
-    let mut sizes = merged(run.gather(Plan::start(run, false)?.jobs(Arc::new(sum_up)))?.into_iter().flatten());
+    let mut sizes = merged(plan.gather(sum_up)?.into_iter());
     sizes.sort_by(|a, b| a.spec_id.cmp(&b.spec_id).then_with(|| a.keys().cmp(b.keys())));
     Ok(sizes)
 }

@@ -1,3 +1,3 @@
 //! What scans return is tested from Python, in `tests/reading`.
 
-mod pipeline;
+mod scheduler;

@@ -1,0 +1,94 @@
+//! A scan's tasks, planned by as many threads as there are and handed on in plan order.
+
+use std::sync::Arc;
+
+use icesift_error::Result;
+use icesift_table::{FileTask, PlanCounters, PlanOptions, shares};
+
+use crate::bound_scan::BoundScan;
+use crate::run::Run;
+use crate::scheduler::{Claims, Job, Outlet};
+use crate::source::{Planned, Planning};
+
+/// What happens to the tasks of one step of planning, such as a manifest.
+pub(crate) type Continuation<T> = Arc<dyn Fn(Vec<Planned>, &Outlet<'_, T>) -> Result<Vec<Job<T>>> + Send + Sync>;
+
+/// Planning that has got as far as it can without the data files' own entries.
+pub(crate) struct ScanPlan {
+    run: Arc<Run>,
+    planning: Arc<dyn Planning>,
+}
+
+impl ScanPlan {
+    /// For a shard, this finishes planning. `explain` also counts what each term of the filter cuts.
+    pub fn start(scan: &BoundScan, run: &Arc<Run>, explain: bool) -> Result<Self> {
+        let (settings, warnings) = (&run.settings, run.warnings.clone());
+        let options = PlanOptions { residual_cache_size: settings.residual_cache_size, explain, warnings };
+        let start = || match &scan.shipped_tasks {
+            Some(shipment) => Ok(Finished::of(scan.source.unpack(shipment, &scan.filter)?, PlanCounters::default())),
+            None => scan.source.plan(run, &scan.filter, options).map(Arc::from),
+        };
+        let plan = Self { run: run.clone(), planning: run.tally.planning.time(|| settings.interrupt.heard_in(start))? };
+        if scan.shards.is_empty() {
+            return Ok(plan);
+        }
+        let narrow = |tasks: Vec<_>, &(index, count): &_| shares(&tasks, index..index + 1, count).remove(0);
+        let tasks = scan.shards.iter().fold(plan.tasks()?, narrow);
+        Ok(Self { planning: Finished::of(tasks, plan.counters()), ..plan })
+    }
+
+    /// The jobs that finish planning, and pass the tasks on.
+    pub fn jobs<T: Send + 'static>(&self, then: Continuation<T>) -> Vec<Job<T>> {
+        let job = |step| {
+            let (planning, then) = (self.planning.clone(), then.clone());
+            Job::new(move |outlet| then(planning.take_step(step, outlet)?, outlet))
+        };
+        (0..self.planning.steps()).map(job).collect()
+    }
+
+    /// Finishes planning, and joins what `summarize` makes of each step's tasks.
+    pub fn gather<T: Send + 'static>(&self, summarize: fn(Vec<Planned>) -> Vec<T>) -> Result<Vec<T>> {
+        let send = move |tasks, outlet: &Outlet<'_, Vec<T>>| outlet.send(summarize(tasks)).map(|()| Vec::new());
+        self.run.gather(self.jobs(Arc::new(send)))
+    }
+
+    pub fn tasks(&self) -> Result<Vec<FileTask>> {
+        self.gather(|planned| planned.into_iter().map(|planned| planned.task).collect())
+    }
+
+    pub fn has_shared_deletes(&self) -> bool {
+        self.planning.has_shared_deletes()
+    }
+
+    pub fn counters(&self) -> PlanCounters {
+        self.planning.counters()
+    }
+}
+
+/// Tasks that are all known already.
+struct Finished {
+    tasks: Vec<FileTask>,
+    counters: PlanCounters,
+}
+
+impl Finished {
+    fn of(tasks: Vec<FileTask>, mut counters: PlanCounters) -> Arc<dyn Planning> {
+        counters.files.kept = tasks.len() as u64;
+        counters.files.total = counters.files.total.max(counters.files.kept);
+        Arc::new(Self { tasks, counters })
+    }
+}
+
+impl Planning for Finished {
+    fn steps(&self) -> usize {
+        1
+    }
+
+    fn take_step(&self, _: usize, _: &dyn Claims) -> Result<Vec<Planned>> {
+        Ok(self.tasks.iter().cloned().map(Planned::from).collect())
+    }
+
+    fn counters(&self) -> PlanCounters {
+        self.counters.clone()
+    }
+}

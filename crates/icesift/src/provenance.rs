@@ -1,0 +1,93 @@
+//! How a table was opened, so that it can be opened again: as it now is, or as it was but in another process.
+//!
+//! These types are pickled, and pickles outlive releases. A field or a variant keeps its serialized name for good.
+
+use std::sync::Arc;
+
+use icesift_error::Result;
+use icesift_storage::{Access, Grant, Properties, Storage, Vendor};
+use serde::{Deserialize, Serialize};
+
+use crate::source::files::SchemaSource;
+
+const DEFAULT_METADATA_CACHE_SIZE: usize = 64 << 20;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Provenance {
+    pub name: TableName,
+    #[serde(rename = "reach")]
+    pub access: StorageAccess,
+    #[serde(rename = "issued")]
+    pub vended: VendedCredentials,
+}
+
+/// What leads to the table's latest state.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum TableName {
+    Source(String),
+    /// Only in the pickles of version 0.1.0.
+    Files(Vec<String>),
+    FilesWithSchema {
+        sources: Vec<String>,
+        schema: SchemaSource,
+    },
+    InCatalog {
+        catalog: String,
+        identifier: Vec<String>,
+    },
+    Unknown,
+}
+
+/// What came with the table from its catalog.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct VendedCredentials {
+    pub properties: Properties,
+    pub grants: Vec<Grant>,
+    pub is_from_server: bool,
+}
+
+/// The caller's say in how a table's files are reached.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct StorageAccess {
+    /// The working directory, which another process may not share.
+    directory: String,
+    pub relocations: Vec<(String, String)>,
+    pub storage_options: Properties,
+    pub allows_local_files: bool,
+    pub metadata_cache_size: Option<usize>,
+}
+
+impl Provenance {
+    pub fn without_catalog(name: TableName, access: &StorageAccess) -> Self {
+        Self { name, access: access.clone(), vended: VendedCredentials::default() }
+    }
+
+    pub fn storage(&self, vendor: Option<Arc<dyn Vendor>>) -> Result<Storage> {
+        let VendedCredentials { properties, grants, .. } = self.vended.clone();
+        self.access.storage(Access { inherited: properties, grants, vendor, ..Access::default() })
+    }
+}
+
+impl Default for StorageAccess {
+    fn default() -> Self {
+        Self {
+            directory: icesift_storage::absolute_local_path(".").unwrap_or_default(),
+            relocations: Vec::new(),
+            storage_options: Properties::new(),
+            allows_local_files: false,
+            metadata_cache_size: None,
+        }
+    }
+}
+
+impl StorageAccess {
+    pub fn storage(&self, access: Access) -> Result<Storage> {
+        Ok(Storage::new(Access { options: self.storage_options.clone(), ..access })?.within(&self.directory))
+    }
+
+    /// The storage for a table's own files. `is_from_afar` if someone else's machine said which those are.
+    pub fn for_table(&self, storage: &Storage, is_from_afar: bool) -> Storage {
+        let storage = storage.with_cache(self.metadata_cache_size.unwrap_or(DEFAULT_METADATA_CACHE_SIZE));
+        if is_from_afar && !self.allows_local_files { storage.confined() } else { storage }
+    }
+}

@@ -1,0 +1,151 @@
+//! A task's file, open and ready for its parts to be read.
+
+use std::sync::Arc;
+
+use icesift_error::{Context, Result, ensure, warning};
+use icesift_expr::{Column, Expr, Facts, May, Scalar, residual};
+use icesift_format::{File, Part};
+use icesift_table::{FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, ROW_ID_ID};
+use roaring::RoaringTreemap;
+
+use super::context::Reader;
+use super::deletes::{CheckWanted, DeletedKeys, KeyColumns, TaskDeletes};
+use crate::footers::check_not_encrypted;
+use crate::progress::Unfinished;
+use crate::run::Run;
+use crate::scheduler::{Claim, without_panic};
+use crate::source::Planned;
+
+pub(crate) struct DataFile {
+    pub reader: Arc<Reader>,
+    pub task: FileTask,
+    pub contents: Arc<dyn File>,
+    pub filter: Expr,
+    /// The filter before any statistics cut it, and its columns. It takes over where they turn out to be wrong.
+    pub whole_filter: Expr,
+    pub whole_filter_columns: Vec<Column>,
+    pub projection: Expr,
+    /// A struct of the key columns, for each group of equality deletes.
+    pub keys: Vec<Expr>,
+    pub(super) deleted_keys: Vec<Arc<DeletedKeys>>,
+    pub deleted_positions: RoaringTreemap,
+    /// The room for what came with the footer, and the file's part in the scan's progress.
+    pub while_open: Option<(Claim, Unfinished)>,
+}
+
+impl DataFile {
+    pub fn open(reader: Arc<Reader>, Planned { mut task, footer }: Planned) -> Result<Self> {
+        let run = &reader.run;
+        check_not_encrypted(&task.path, task.encrypted)?;
+        let footer = footer.map_or_else(|| run.read_footer(&task.path, task.format, Some(task.size)), Ok)?;
+        let (rows, recorded) = (footer.rows(), task.record_count);
+        ensure!(
+            rows == recorded || task.is_record_count_doubted,
+            Corrupt,
+            "{} has {rows} rows, but its manifest says {recorded}",
+            run.storage.describe(&task.path)
+        );
+        task.record_count = rows;
+        run.tally.files_opened.add(1);
+
+        let mut columns = KeyColumns::new(&reader);
+        let keys =
+            task.deletes.equality_groups().iter().map(|group| columns.pack(&group.key_ids)).collect::<Result<_>>()?;
+        let contents = reader.bind(&columns.fields, footer, &task.path, &task.partition)?;
+        let in_file = |expr: &Expr| if reader.uses_lineage { with_lineage(expr, &task) } else { expr.clone() };
+        let (filter, projection) = (in_file(&task.residual), in_file(reader.sink.columns()));
+        let whole_filter = task.before_metrics.as_ref().map_or(filter.clone(), in_file);
+        Ok(Self {
+            reader,
+            task,
+            contents,
+            filter,
+            whole_filter_columns: whole_filter.columns(),
+            whole_filter,
+            projection,
+            keys,
+            deleted_keys: Vec::new(),
+            deleted_positions: RoaringTreemap::new(),
+            while_open: None,
+        })
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.reader.run
+    }
+
+    pub fn part(&self, index: usize) -> Box<dyn Part> {
+        self.contents.clone().part(index)
+    }
+
+    /// The parts that their facts don't rule out, each with its filter.
+    pub fn candidate_parts(&self) -> Result<Vec<(usize, Expr)>> {
+        let (parts, tally) = (self.contents.parts(), &self.run().tally);
+        tally.row_groups.add(parts.len());
+        tally.rows_in_row_groups.add(self.task.record_count as usize);
+        let find = || {
+            let mut candidates = Vec::new();
+            for (index, _) in parts.iter().enumerate().filter(|(_, rows)| !rows.is_empty() && self.task.includes(rows))
+            {
+                let facts = self.part(index).facts(&self.whole_filter)?;
+                let filter = self.filter_under(&*facts);
+                candidates.extend((!residual(filter, &*facts).is_false()).then(|| (index, filter.clone())));
+            }
+            Ok(candidates)
+        };
+        tally.indexes.time(|| self.naming_file(find))
+    }
+
+    /// What the manifest's metrics cut from the filter stays cut only where the file's own statistics bear them out.
+    /// The gain is in what those lack, a count of NaNs.
+    fn filter_under(&self, facts: &dyn Facts) -> &Expr {
+        let [whole, cut] = [&self.whole_filter, &self.filter];
+        if whole.ptr_eq(cut) || residual(whole, &WithoutNan(facts)) == residual(cut, &WithoutNan(facts)) {
+            return cut;
+        }
+        if residual(whole, facts).is_false() && !residual(cut, facts).is_false() {
+            let path = self.run().storage.describe(&self.task.path);
+            self.run().warnings.add(warning!(
+                "the statistics in {path} contradict its manifest's and were used instead; a file that was skipped or \
+                 counted for its manifest's statistics was not checked"
+            ));
+        }
+        whole
+    }
+
+    /// Runs a step of reading, whose panics become errors too.
+    pub fn naming_file<T>(&self, step: impl FnOnce() -> Result<T>) -> Result<T> {
+        without_panic(step).context(|| format!("data file {}", self.run().storage.describe(&self.task.path)))
+    }
+
+    pub(super) fn load_deletes(&mut self, deletes: &TaskDeletes, check_wanted: CheckWanted<'_>) -> Result<()> {
+        self.reader.run.tally.deletes.time(|| {
+            self.deleted_positions = deletes.positions(&self.reader.run, &self.task, check_wanted)?;
+            self.deleted_keys = deletes.keys(&self.reader, check_wanted)?;
+            Ok(())
+        })
+    }
+}
+
+struct WithoutNan<'a>(&'a dyn Facts);
+
+impl Facts for WithoutNan<'_> {
+    fn may(&self, column: &Column) -> Option<May<'_>> {
+        self.0.may(column).map(|may| May { nan: false, ..may })
+    }
+}
+
+/// A row's id and last update are stored only if it was copied from another file. Otherwise it inherits them. In a
+/// file that was given no ids, both are null whatever it stores.
+fn with_lineage(expr: &Expr, task: &FileTask) -> Expr {
+    expr.replace(&mut |stored| {
+        let literal = |value| Expr::literal(value, stored.data_type().clone());
+        let inherited = match (stored.as_column()?.id, task.first_row_id) {
+            (ROW_ID_ID | LAST_UPDATED_SEQUENCE_NUMBER_ID, None) => return Some(literal(Scalar::Null)),
+            (ROW_ID_ID, Some(first_row_id)) => Expr::row_index().plus(first_row_id),
+            (LAST_UPDATED_SEQUENCE_NUMBER_ID, _) => literal(Scalar::Int(task.sequence_number.into())),
+            _ => return None,
+        };
+        Some(Expr::coalesce(vec![stored.clone(), inherited]))
+    })
+}

@@ -1,0 +1,110 @@
+//! Position delete files and deletion vectors.
+
+use std::sync::Arc;
+
+use arrow::array::{AsArray, StructArray};
+use arrow::datatypes::{DataType, Int64Type};
+use foldhash::HashMap;
+use icesift_error::{Context, Result, bail, ensure};
+use icesift_expr::{Expr, Field, Scalar};
+use icesift_format::{Binding, Columns, Footer};
+use icesift_table::{
+    DELETE_FILE_PATH_ID, DELETE_POSITION_ID, DeleteFile, DeleteKind, FileTask, decode_deletion_vector,
+};
+use roaring::RoaringTreemap;
+
+use super::ahead::opened_ahead;
+use super::file::{CheckWanted, for_each_window};
+use crate::columns::{flat_field, reference};
+use crate::run::Run;
+
+/// By the recorded path of a data file: its deleted rows, after the sequence number that deleted them.
+pub(super) struct DeletedPositions(HashMap<Box<str>, Vec<(i64, RoaringTreemap)>>);
+
+impl DeletedPositions {
+    pub fn read(run: &Run, files: &[Arc<DeleteFile>], oldest: i64, check_wanted: CheckWanted<'_>) -> Result<Self> {
+        // Both are required, so a file that lacks one fails when it is packed.
+        let fields = [
+            flat_field(DELETE_POSITION_ID, "pos", DataType::Int64, false),
+            flat_field(DELETE_FILE_PATH_ID, "file_path", DataType::Utf8, false),
+        ];
+        let mut deleted = Self(HashMap::default());
+        for (file, opening) in opened_ahead(run, files.iter().filter(|file| file.sequence_number >= oldest)) {
+            let only_path =
+                if let DeleteKind::Positions { data_file } = &file.kind { data_file.as_deref() } else { None };
+            let wanted = &fields[..if only_path.is_some() { 1 } else { 2 }];
+            let values = (0..wanted.len()).map(|index| reference(wanted, &[index])).collect();
+            let columns = Expr::pack(wanted.iter().map(|field| field.arrow.clone()).collect(), values, None);
+            let bind = |footer: Arc<dyn Footer>| {
+                let matched = Columns::new(wanted, footer.columns(), &ReservedColumns);
+                Ok(footer.bind(matched, run.tally.pages.clone()))
+            };
+            for_each_window(run, file, opening, bind, &columns, |rows| {
+                check_wanted()?;
+                deleted.add(rows, only_path, file.sequence_number)
+            })?;
+        }
+        Ok(deleted)
+    }
+
+    fn add(&mut self, rows: &StructArray, only_path: Option<&str>, sequence_number: i64) -> Result<()> {
+        let positions = rows.column(0).as_primitive::<Int64Type>().values();
+        let paths = rows.columns().get(1).map(|paths| paths.as_string::<i32>());
+        let path_at = |row| paths.map(|paths| paths.value(row)).or(only_path).unwrap_or_default();
+        let mut start = 0;
+        while start < positions.len() {
+            let path = path_at(start);
+            let end = paths
+                .and_then(|paths| (start..positions.len()).find(|row| paths.value(*row) != path))
+                .unwrap_or(positions.len());
+            let lists = self.0.entry(path.into()).or_default();
+            if lists.last().is_none_or(|(last, _)| *last != sequence_number) {
+                lists.push((sequence_number, RoaringTreemap::new()));
+            }
+            let (_, deleted) = lists.last_mut().expect("just pushed");
+            let run = &positions[start..end];
+            if let Some(position) = run.iter().find(|position| **position < 0) {
+                bail!(Corrupt, "it deletes the row at position {position}");
+            }
+            // Writers should sort them, and sorted positions go in much faster.
+            let run = run.iter().map(|position| *position as u64);
+            *deleted |= RoaringTreemap::from_sorted_iter(run.clone()).unwrap_or_else(|_| run.collect());
+            start = end;
+        }
+        Ok(())
+    }
+
+    pub fn add_those_of(&self, task: &FileTask, deleted: &mut RoaringTreemap) {
+        let lists = self.0.get(&*task.path).into_iter().flatten();
+        lists
+            .filter(|(sequence_number, _)| *sequence_number >= task.sequence_number)
+            .for_each(|(_, rows)| *deleted |= rows);
+    }
+}
+
+/// Finds the two columns by their reserved ids, or by their names where a writer left the ids out.
+struct ReservedColumns;
+
+impl Binding for ReservedColumns {
+    fn field_id(&self, path: &[&str], written: Option<i32>) -> Option<i32> {
+        written.or(match path {
+            ["file_path"] => Some(DELETE_FILE_PATH_ID),
+            ["pos"] => Some(DELETE_POSITION_ID),
+            _ => None,
+        })
+    }
+
+    fn fill(&self, _: &Field) -> Scalar {
+        Scalar::Null
+    }
+}
+
+pub(super) fn read_vector(run: &Run, file: &DeleteFile) -> Result<RoaringTreemap> {
+    let DeleteKind::Vector { range, .. } = &file.kind else {
+        bail!(Internal, "{} is not a deletion vector", file.path)
+    };
+    ensure!(!file.encrypted, Unsupported, "{}: encrypted files are not supported", file.path);
+    let bytes = run.storage.read_range(&file.path, range.clone()).context(|| "deletion vector".into())?;
+    run.tally.delete_files_read.add(1);
+    decode_deletion_vector(&bytes).context(|| format!("deletion vector in {}", run.storage.describe(&file.path)))
+}

@@ -1,0 +1,14 @@
+//! Turns tasks into a sink's batches: a job for each file, which leaves one for each of its parts, such as a row group.
+
+mod context;
+mod data_file;
+mod deletes;
+mod fetcher;
+mod jobs;
+mod part;
+mod stages;
+mod survivors;
+
+pub(crate) use self::context::Reader;
+pub(crate) use self::data_file::DataFile;
+pub(crate) use self::jobs::jobs;

@@ -1,0 +1,194 @@
+//! The steps that a part's rows go through: its filter, its equality deletes, the limit and the projection.
+
+use std::cell::Cell;
+
+use arrow::array::{ArrayRef, AsArray};
+use icesift_error::{Result, warning};
+use icesift_expr::{Column, Expr, Selection};
+use icesift_layout::{Lazy, Plan, optimize};
+
+use super::context::BatchOutlet;
+use super::data_file::DataFile;
+use super::deletes::DeletedKeys;
+use super::fetcher::{Fetcher, Need};
+use crate::tally::Stopwatch;
+
+/// Whether a part's statistics may cut its filter.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Statistics {
+    Believed,
+    Disproved,
+}
+
+pub(super) struct Stages<'a> {
+    file: &'a DataFile,
+    fetcher: &'a Fetcher<'a>,
+    filter: &'a Expr,
+    outlet: &'a BatchOutlet<'a>,
+    row_filters: Vec<RowFilter<'a>>,
+    projection: Stage<'a>,
+    /// No part need give more than the scan's limit.
+    rows_left: Cell<u64>,
+    statistics: Statistics,
+    disproved_from: Cell<Option<usize>>,
+}
+
+/// Its columns are fetched, and its plan is optimized, when the first row gets there.
+struct Stage<'a> {
+    plan: Lazy,
+    need: Need,
+    clock: &'a Stopwatch,
+}
+
+/// A stage that drops rows: those for which its plan is not true, or else those whose keys it gives are deleted.
+struct RowFilter<'a> {
+    stage: Stage<'a>,
+    deleted: Option<&'a DeletedKeys>,
+}
+
+type Deliver<'a> = &'a mut dyn FnMut(Selection) -> Result<()>;
+
+impl<'a> Stages<'a> {
+    pub fn new(
+        file: &'a DataFile,
+        fetcher: &'a Fetcher<'a>,
+        filter: &'a Expr,
+        statistics: Statistics,
+        outlet: &'a BatchOutlet<'a>,
+    ) -> Result<Self> {
+        // A layout has facts only for the columns of the filter that it is made for.
+        let with_facts = if statistics == Statistics::Believed { filter } else { &Expr::constant(true) };
+        let (layout, tally) = (fetcher.part.layout(with_facts)?, &file.run().tally);
+        let stage = |plan: Plan, need, clock| Stage { plan: Lazy::new(move || optimize(&plan)), need, clock };
+        let filtering = |filter: Expr| {
+            let stage =
+                (!filter.is_true()).then(|| stage(layout.filter(filter), Need::FilterColumns, &tally.filtering));
+            stage.map(|stage| RowFilter { stage, deleted: None })
+        };
+        let deleting = file.keys.iter().zip(&file.deleted_keys).map(|(keys, deleted)| RowFilter {
+            stage: stage(layout.project(keys.clone()), Need::KeyColumns, &tally.deletes),
+            deleted: Some(deleted),
+        });
+        // A deleted row must not make the filter fail.
+        let (safe, fallible) = filter.split_fallible();
+        let row_filters = filtering(safe).into_iter().chain(deleting).chain(filtering(fallible)).collect();
+        let projection = stage(layout.project(file.projection.clone()), Need::AllColumns, &tally.projecting);
+        let rows_left = file.reader.sink.row_limit().unwrap_or(u64::MAX).into();
+        Ok(Self {
+            file,
+            fetcher,
+            filter,
+            outlet,
+            row_filters,
+            projection,
+            rows_left,
+            statistics,
+            disproved_from: None.into(),
+        })
+    }
+
+    /// Whether no more rows will be sent on.
+    pub fn is_done(&self) -> bool {
+        self.rows_left.get() == 0 || self.disproved_from().is_some()
+    }
+
+    /// The row from which nothing was sent on, because the filter had been cut by statistics that the rows disproved.
+    pub fn disproved_from(&self) -> Option<usize> {
+        self.disproved_from.get()
+    }
+
+    /// Delivers those of these rows that belong in the result.
+    pub fn sift(&self, rows: Selection, deliver: Deliver<'_>) -> Result<()> {
+        self.sift_through(&self.row_filters, rows, deliver)
+    }
+
+    /// Sends on the batches for rows that were delivered.
+    pub fn project(&self, rows: &Selection) -> Result<()> {
+        let (plan, mut windows) = self.enter(&self.projection, rows)?;
+        while self.disproved_from().is_none()
+            && let Some(rows) = windows.next()
+        {
+            let rows = &rows?;
+            self.outlet.check_wanted()?;
+            let columns = self.projection.clock.time(|| plan.read(rows))?;
+            if self.statistics == Statistics::Believed && self.disproves_statistics(&columns)? {
+                self.disproved_from.set(Some(rows.window().start));
+            } else {
+                self.outlet.send(self.projection.clock.time(|| self.file.reader.sink.consume(&columns))?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether one of the filter's columns has a null among these projected rows, where the statistics allow for none.
+    fn disproves_statistics(&self, columns: &ArrayRef) -> Result<bool> {
+        let file = self.file;
+        let mut with_nulls = file.whole_filter_columns.iter().filter(|column| has_nulls(columns, column)).peekable();
+        let Some(facts) = with_nulls.peek().map(|_| self.fetcher.part.facts(&file.whole_filter)).transpose()? else {
+            return Ok(false);
+        };
+        let Some(column) = with_nulls.find(|column| facts.may(column).is_some_and(|may| !may.null)) else {
+            return Ok(false);
+        };
+        let (column, path) = (Expr::column(column.clone()), file.run().storage.describe(&file.task.path));
+        file.run().warnings.add(warning!(
+            "{path} has nulls in {column}, although its statistics count none; they were seen only because the column \
+             was selected"
+        ));
+        Ok(true)
+    }
+
+    fn sift_through(&self, row_filters: &[RowFilter<'_>], rows: Selection, deliver: Deliver<'_>) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let Some((RowFilter { stage, deleted }, later)) = row_filters.split_first() else {
+            let rows = rows.first(self.rows_left.get().try_into().unwrap_or(usize::MAX));
+            self.rows_left.update(|left| left - rows.count() as u64);
+            return deliver(rows);
+        };
+        let (plan, mut windows) = self.enter(stage, &rows)?;
+        while !self.is_done()
+            && let Some(rows) = windows.next()
+        {
+            let rows = &rows?;
+            self.outlet.check_wanted()?;
+            let kept = stage.clock.time(|| match deleted {
+                Some(deleted) => self.without_deleted(rows, plan, deleted),
+                None => plan.select(rows),
+            })?;
+            self.sift_through(later, kept, deliver)?;
+        }
+        Ok(())
+    }
+
+    fn without_deleted(&self, rows: &Selection, keys: &Plan, deleted: &DeletedKeys) -> Result<Selection> {
+        let live = rows.narrowed(&deleted.survivors(keys.read(rows)?.as_struct(), self.file.task.sequence_number)?);
+        self.file.run().tally.rows_deleted.add(rows.count() - live.count());
+        Ok(live)
+    }
+
+    /// The stage's plan, and the rows in windows that it decodes to a bounded size.
+    fn enter<'s>(
+        &self,
+        stage: &'s Stage<'_>,
+        rows: &Selection,
+    ) -> Result<(&'s Plan, impl Iterator<Item = Result<Selection>>)> {
+        self.fetcher.meet(stage.need, self.filter)?;
+        let plan = stage.clock.time(|| stage.plan.get())?;
+        let mut windows = plan.windows(rows, self.file.run().window_bytes());
+        Ok((plan, std::iter::from_fn(move || stage.clock.time(|| windows.next()))))
+    }
+}
+
+/// Whether a struct of projected columns has this one, and it is null in some row.
+fn has_nulls(mut array: &ArrayRef, column: &Column) -> bool {
+    let mut found = false;
+    for step in column.path.iter() {
+        let Some(member) = array.as_struct_opt().and_then(|parent| parent.column_by_name(&step.name)) else {
+            return false;
+        };
+        (array, found) = (member, found || member.null_count() > 0);
+    }
+    found
+}

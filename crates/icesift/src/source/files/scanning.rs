@@ -1,0 +1,103 @@
+//! Plain files as a scan's source. Their folders prune them, and each step of planning reads one file's footer.
+
+use std::sync::Arc;
+
+use icesift_error::Result;
+use icesift_expr::{Expr, Field};
+use icesift_format::{Columns, Footer};
+use icesift_storage::Storage;
+use icesift_table::{FileFormat, FileTask, Partition, PlanCounters, PlanOptions, Shipment, plan_listed_files};
+
+use super::admission::FolderFilter;
+use super::binding::FileBinding;
+use super::set::FileSet;
+use crate::columns::file_columns;
+use crate::run::Run;
+use crate::scheduler::Claims;
+use crate::source::interface::{Planned, Planning, Source};
+
+pub(crate) struct FileSource {
+    set: Arc<FileSet>,
+    folder_filter: FolderFilter,
+}
+
+impl FileSource {
+    pub fn new(set: Arc<FileSet>) -> Self {
+        Self { set, folder_filter: FolderFilter::default() }
+    }
+}
+
+impl Source for FileSource {
+    fn storage(&self) -> &Storage {
+        &self.set.storage
+    }
+
+    fn is_remote(&self) -> bool {
+        self.storage().is_remote(&self.set.files[0].0)
+    }
+
+    fn columns(&self) -> &[Field] {
+        &self.set.fields
+    }
+
+    fn metadata_columns(&self) -> Vec<Field> {
+        file_columns()
+    }
+
+    fn note_filter(&mut self, implied: &dyn Fn(&[Field]) -> Result<Expr>) -> Result<()> {
+        self.set.folder_filter(implied).map(|filter| self.folder_filter = filter)
+    }
+
+    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>> {
+        let (set, folder_filter) = (self.set.clone(), self.folder_filter.clone());
+        let (tasks, counters) = plan_listed_files(&set.files, &set.keys, filter.clone(), options);
+        let suspects = set.suspects(&folder_filter, &tasks);
+        Ok(Box::new(FilePlanning { run: run.clone(), set, folder_filter, suspects, tasks, counters }))
+    }
+
+    fn unpack(&self, shipment: &Shipment, filter: &Expr) -> Result<Vec<FileTask>> {
+        shipment.unpack_listed(&self.set.keys, filter.clone())
+    }
+
+    fn match_columns(&self, fields: &[Field], footer: &dyn Footer, path: &str, _: &Partition) -> Result<Columns> {
+        Ok(Columns::new(fields, footer.columns(), &FileBinding { set: &self.set, path }))
+    }
+}
+
+/// The first steps check the suspects, and give no tasks.
+struct FilePlanning {
+    run: Arc<Run>,
+    set: Arc<FileSet>,
+    folder_filter: FolderFilter,
+    suspects: Vec<Arc<str>>,
+    tasks: Vec<FileTask>,
+    counters: PlanCounters,
+}
+
+impl FilePlanning {
+    /// `None` if the file does not fit the table, but has no row that is wanted either.
+    fn checked_footer(&self, path: &str) -> Result<Option<Arc<dyn Footer>>> {
+        let footer = self.run.read_footer(path, FileFormat::of_plain_file(path), self.set.listed_size(path))?;
+        Ok(self.set.admits(&footer, path, &self.folder_filter)?.then_some(footer))
+    }
+}
+
+impl Planning for FilePlanning {
+    fn steps(&self) -> usize {
+        self.suspects.len() + self.tasks.len()
+    }
+
+    fn take_step(&self, step: usize, _: &dyn Claims) -> Result<Vec<Planned>> {
+        if let Some(path) = self.suspects.get(step) {
+            return self.checked_footer(path).map(|_| Vec::new());
+        }
+        let task = self.tasks[step - self.suspects.len()].clone();
+        let Some(footer) = self.checked_footer(&task.path)? else { return Ok(Vec::new()) };
+        let task = FileTask { record_count: footer.rows(), size: footer.file_size(), ..task };
+        Ok(vec![Planned { task, footer: Some(footer) }])
+    }
+
+    fn counters(&self) -> PlanCounters {
+        self.counters.clone()
+    }
+}

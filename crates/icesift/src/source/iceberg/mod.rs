@@ -1,0 +1,138 @@
+//! One snapshot of an Iceberg table, or what the appends before it added.
+
+mod binding;
+mod planning;
+
+use std::sync::{Arc, OnceLock};
+
+use arrow::datatypes::DataType;
+use icesift_error::{Error, Result, ensure};
+use icesift_expr::{Expr, Field};
+use icesift_format::{Columns, Footer};
+use icesift_storage::Storage;
+use icesift_table::{
+    FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, MappedField, Partition, PlanOptions, Planner, ROW_ID_ID, SPEC_ID_ID,
+    Schema, Shipment, Snapshot, Table, Version,
+};
+
+use self::binding::FileBinding;
+use self::planning::{ManifestPlanning, appended_manifests};
+use super::interface::{Planning, Source};
+use crate::columns::{file_columns, flat_field};
+use crate::run::Run;
+
+pub(super) struct SnapshotSource {
+    table: Arc<Table>,
+    snapshot: Option<Snapshot>,
+    schema: Schema,
+    /// For an incremental scan, the snapshots whose new files it reads.
+    appends: Option<Vec<Snapshot>>,
+    /// Parsed when a file first needs it.
+    name_mapping: OnceLock<Result<Option<Vec<MappedField>>>>,
+}
+
+impl SnapshotSource {
+    pub fn new(table: Arc<Table>, version: &Version) -> Result<Self> {
+        let (snapshot, schema) = table.resolve(version)?;
+        Ok(Self {
+            snapshot: snapshot.cloned(),
+            schema: schema.clone(),
+            appends: None,
+            name_mapping: OnceLock::new(),
+            table,
+        })
+    }
+
+    pub fn appended_since(self, since: i64, skips_overwrites: bool) -> Result<Self> {
+        let appends = self.table.appends_since(since, self.snapshot.as_ref(), skips_overwrites)?;
+        Ok(Self { appends: Some(appends.into_iter().cloned().collect()), ..self })
+    }
+
+    fn name_mapping(&self) -> Result<Option<&[MappedField]>> {
+        let mapping = self.name_mapping.get_or_init(|| self.table.name_mapping());
+        mapping.as_ref().map(Option::as_deref).map_err(Clone::clone)
+    }
+
+    fn planner(
+        &self,
+        storage: &Storage,
+        snapshot: Option<&Snapshot>,
+        filter: &Expr,
+        options: PlanOptions,
+    ) -> Result<Planner> {
+        Planner::new(self.table.clone(), storage.clone(), snapshot, &self.schema, filter.clone(), options)
+    }
+}
+
+impl Source for SnapshotSource {
+    fn storage(&self) -> &Storage {
+        self.table.storage()
+    }
+
+    fn is_remote(&self) -> bool {
+        self.storage().is_remote(self.table.some_path())
+    }
+
+    fn columns(&self) -> &[Field] {
+        &self.schema.fields
+    }
+
+    fn metadata_columns(&self) -> Vec<Field> {
+        let mut columns = file_columns();
+        if self.table.metadata().format_version >= 3 {
+            columns.extend([
+                flat_field(ROW_ID_ID, "_row_id", DataType::Int64, true),
+                flat_field(LAST_UPDATED_SEQUENCE_NUMBER_ID, "_last_updated_sequence_number", DataType::Int64, true),
+            ]);
+        }
+        columns.push(flat_field(SPEC_ID_ID, "_spec_id", DataType::Int32, false));
+        columns.push(self.table.partition_column(&self.schema));
+        columns
+    }
+
+    fn unreadable_column(&self) -> Option<Error> {
+        self.schema.check_whole().err()
+    }
+
+    fn path_to_dropped(&self, id: i32) -> Option<Vec<&Field>> {
+        self.table.path_to(id)
+    }
+
+    fn snapshot_id(&self) -> Option<i64> {
+        self.snapshot.as_ref().map(|snapshot| snapshot.id)
+    }
+
+    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>> {
+        let planner = |snapshot| self.planner(&run.storage, snapshot, filter, options);
+        let planner = match &self.appends {
+            Some(appends) => planner(None)?.with_manifests(appended_manifests(run, &self.table, appends)?)?,
+            None => planner(self.snapshot.as_ref())?,
+        };
+        Ok(Box::new(ManifestPlanning::start(run, planner)?))
+    }
+
+    fn unpack(&self, shipment: &Shipment, filter: &Expr) -> Result<Vec<FileTask>> {
+        shipment.unpack(&self.planner(self.storage(), None, filter, PlanOptions::default())?)
+    }
+
+    fn match_columns(
+        &self,
+        fields: &[Field],
+        footer: &dyn Footer,
+        path: &str,
+        partition: &Partition,
+    ) -> Result<Columns> {
+        let mapping = if footer.has_all_field_ids() { None } else { self.name_mapping()? };
+        // The specification would have every column be null, which is never what the writer meant.
+        ensure!(
+            footer.has_any_field_id() || mapping.is_some(),
+            Unsupported,
+            "{path} has no field ids, and the table has no `schema.name-mapping.default` to supply them"
+        );
+        Ok(Columns::new(
+            fields,
+            footer.columns(),
+            &FileBinding { path, partition, mapping: mapping.unwrap_or_default() },
+        ))
+    }
+}

@@ -1,0 +1,89 @@
+//! What a scan asks of its source.
+
+use std::sync::Arc;
+
+use icesift_error::{Error, Result};
+use icesift_expr::{Expr, Field};
+use icesift_format::{Columns, Footer};
+use icesift_storage::Storage;
+use icesift_table::{FileTask, Partition, PlanCounters, PlanOptions, Shipment};
+
+use crate::run::Run;
+use crate::scheduler::Claims;
+
+/// A fixed set of data files, and the columns that they have together.
+pub(crate) trait Source: Send + Sync {
+    fn storage(&self) -> &Storage;
+
+    /// Whether its files are in a store, going by the first that a scan would meet. Only speed depends on it.
+    fn is_remote(&self) -> bool;
+
+    /// The columns that `*` stands for.
+    fn columns(&self) -> &[Field];
+
+    /// Those that a scan returns only if it names them.
+    fn metadata_columns(&self) -> Vec<Field>;
+
+    /// Why [`columns`](Self::columns) lacks one, if it does.
+    fn unreadable_column(&self) -> Option<Error> {
+        None
+    }
+
+    /// Is called once, when the scan is built. `implied` gives what the scan's filter asks of some columns alone.
+    fn note_filter(&mut self, _implied: &dyn Fn(&[Field]) -> Result<Expr>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The way down to a field that an earlier schema had. An equality delete may still have it as a key.
+    fn path_to_dropped(&self, _id: i32) -> Option<Vec<&Field>> {
+        None
+    }
+
+    /// The snapshot that is read, or `None` if the source has no manifests or no snapshot.
+    fn snapshot_id(&self) -> Option<i64> {
+        None
+    }
+
+    /// Does the part of planning that all tasks depend on.
+    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>>;
+
+    /// The tasks that an equal source planned in another process.
+    fn unpack(&self, shipment: &Shipment, filter: &Expr) -> Result<Vec<FileTask>>;
+
+    /// Finds `fields` in one of the files, and says what they hold where it lacks them.
+    fn match_columns(
+        &self,
+        fields: &[Field],
+        footer: &dyn Footer,
+        path: &str,
+        partition: &Partition,
+    ) -> Result<Columns>;
+}
+
+/// The rest of planning, in steps that any threads may take at once. In the order of the steps, the tasks are in plan
+/// order.
+pub(crate) trait Planning: Send + Sync {
+    fn steps(&self) -> usize;
+
+    fn take_step(&self, step: usize, claims: &dyn Claims) -> Result<Vec<Planned>>;
+
+    /// For the steps that have been taken.
+    fn counters(&self) -> PlanCounters;
+
+    /// Whether some delete file may apply to more than one data file.
+    fn has_shared_deletes(&self) -> bool {
+        false
+    }
+}
+
+/// A task, and its file's footer if planning had to read it.
+pub(crate) struct Planned {
+    pub task: FileTask,
+    pub footer: Option<Arc<dyn Footer>>,
+}
+
+impl From<FileTask> for Planned {
+    fn from(task: FileTask) -> Self {
+        Self { task, footer: None }
+    }
+}

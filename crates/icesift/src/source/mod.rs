@@ -1,0 +1,11 @@
+//! Where a scan's files come from: an Iceberg snapshot, the appends after one, or plain files.
+//!
+//! To add a source, implement [`Source`] and [`Planning`] in a module here, and give [`Origin`] a way to make it.
+
+pub(crate) mod files;
+mod iceberg;
+mod interface;
+mod origin;
+
+pub(crate) use self::interface::{Planned, Planning, Source};
+pub(crate) use self::origin::{Origin, TimeTravel};

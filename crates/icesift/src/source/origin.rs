@@ -1,0 +1,50 @@
+//! What an open table is, before a scan has picked one state of it.
+
+use std::sync::Arc;
+
+use icesift_error::{Result, Warning, ensure};
+use icesift_table::Version;
+
+use super::files::{FileSet, FileSource};
+use super::iceberg::SnapshotSource;
+use super::interface::Source;
+
+#[derive(Clone)]
+pub(crate) enum Origin {
+    Iceberg(Arc<icesift_table::Table>),
+    Files(Arc<FileSet>),
+}
+
+/// Which part of a table's history to read.
+#[derive(Default, PartialEq)]
+pub(crate) struct TimeTravel {
+    pub version: Version,
+    pub appended_since: Option<i64>,
+    pub skips_overwrites: bool,
+}
+
+impl Origin {
+    pub fn source(&self, travel: TimeTravel) -> Result<Box<dyn Source>> {
+        Ok(match self {
+            Self::Iceberg(table) => {
+                let source = SnapshotSource::new(table.clone(), &travel.version)?;
+                Box::new(match travel.appended_since {
+                    Some(since) => source.appended_since(since, travel.skips_overwrites)?,
+                    None => source,
+                })
+            }
+            Self::Files(files) => {
+                let is_latest = travel == TimeTravel::default();
+                ensure!(is_latest, InvalidArgument, "plain files have no snapshots, branches or tags");
+                Box::new(FileSource::new(files.clone()))
+            }
+        })
+    }
+
+    pub fn warnings(&self) -> &[Warning] {
+        match self {
+            Self::Iceberg(table) => table.warnings(),
+            Self::Files(files) => &files.warnings,
+        }
+    }
+}

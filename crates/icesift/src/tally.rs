@@ -1,0 +1,57 @@
+//! What a run has read, and where its time went.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use icesift_format::PageCounts;
+
+/// What reading has done so far.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub files_opened: Counter,
+    pub delete_files_read: Counter,
+    pub row_groups: Counter,
+    pub row_groups_read: Counter,
+    pub rows_in_row_groups: Counter,
+    /// Those that no statistic or index ruled out.
+    pub rows_examined: Counter,
+    pub rows_deleted: Counter,
+    pub pages: Arc<PageCounts>,
+    pub planning: Stopwatch,
+    pub footers: Stopwatch,
+    pub indexes: Stopwatch,
+    pub deletes: Stopwatch,
+    pub filtering: Stopwatch,
+    pub projecting: Stopwatch,
+}
+
+#[derive(Default)]
+pub(crate) struct Counter(AtomicU64);
+
+impl Counter {
+    pub fn add(&self, amount: usize) {
+        self.0.fetch_add(amount as u64, Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Time in one stage, summed over threads.
+#[derive(Default)]
+pub(crate) struct Stopwatch(Counter);
+
+impl Stopwatch {
+    pub fn time<T>(&self, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.0.add(start.elapsed().as_nanos() as usize);
+        result
+    }
+
+    pub fn total(&self) -> Duration {
+        Duration::from_nanos(self.0.get())
+    }
+}
