@@ -32,7 +32,8 @@ from test_command_catalogs import write_catalog
 ROOT = Path(__file__).parent.parent
 PAGES = [str(page.relative_to(ROOT)) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]]
 FENCED = re.compile(r"^( *)(<!-- not run: [^\n]+ -->\n *)?```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
-NOT_CODE = {"text", "json", "toml", "yaml"}
+# Cargo runs the Rust blocks, as tests of the crate's documentation.
+NOT_CODE = {"text", "json", "toml", "yaml", "rust"}
 CALLS_THE_COMMAND = re.compile(r"(^|[$|(] ?)icesift ", re.MULTILINE)
 REMOTE = re.compile(r"\b(s3[an]?|gs|az|abfss?|wasbs?|https?|postgres[\w+]*)://")
 

@@ -5,7 +5,7 @@ use icesift::{ErrorKind, FileSchema, OpenOptions, Table};
 
 use crate::Result;
 use crate::catalog::{self, CatalogArgs};
-use crate::output::warn;
+use crate::output::{show_spans, warn};
 use crate::values::Pair;
 
 #[derive(Args)]
@@ -27,10 +27,16 @@ pub struct TableArgs {
     /// The columns of plain files: `union` for those of all files, `first` for the first file's, or a file to take them from
     #[arg(long, value_name = "FROM", conflicts_with_all = ["catalog", "catalog_property"], help_heading = "Source")]
     schema: Option<String>,
+    /// Show on standard error how long each step takes: opening, planning, fetching and decoding
+    #[arg(short, long)]
+    verbose: bool,
 }
 
 impl TableArgs {
     pub fn open(self) -> Result<Table> {
+        if self.verbose {
+            show_spans();
+        }
         let mut options = OpenOptions::new().plain_files(true).allow_local_files(self.allow_local_files);
         for (name, value) in self.storage_option {
             options = options.storage_option(name, value);

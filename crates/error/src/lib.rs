@@ -3,6 +3,8 @@
 mod warning;
 
 use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use arrow::error::ArrowError;
 
@@ -46,12 +48,16 @@ pub enum ErrorKind {
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
+/// It never changes, so a panic can't leave it broken.
+type Source = Arc<AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>>;
+
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     cause: String,
     /// Innermost first.
     context: Vec<String>,
+    source: Option<Source>,
 }
 
 impl Error {
@@ -59,12 +65,17 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
+
+    fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(AssertUnwindSafe(Box::new(source))));
+        self
+    }
 }
 
 /// Backs [`error!`]. Not a method, which would be public through the `icesift` crate.
 #[cold]
 pub fn new_error(kind: ErrorKind, cause: fmt::Arguments<'_>) -> Error {
-    Error(Box::new(Details { kind, cause: cause.to_string(), context: Vec::new() }))
+    Error(Box::new(Details { kind, cause: cause.to_string(), context: Vec::new(), source: None }))
 }
 
 /// Builds an [`Error`]: `error!(Corrupt, "the page claims {rows} rows")`.
@@ -124,7 +135,12 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+/// The source is the error of the operating system or of Arrow, if the failure began as one of those.
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_ref().map(|source| &*source.0 as _)
+    }
+}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
@@ -133,16 +149,18 @@ impl From<std::io::Error> for Error {
             std::io::ErrorKind::PermissionDenied => error!(PermissionDenied, "{error}"),
             _ => error!(Io, "{error}"),
         }
+        .caused_by(error)
     }
 }
 
 impl From<ArrowError> for Error {
     fn from(error: ArrowError) -> Self {
-        match error {
+        match &error {
             ArrowError::DivideByZero => error!(Evaluation, "division by zero"),
             ArrowError::ArithmeticOverflow(cause) | ArrowError::CastError(cause) => error!(Evaluation, "{cause}"),
             // Arrow checks arrays as they are built, and they are built from what a file holds.
             other => error!(Corrupt, "{other}"),
         }
+        .caused_by(error)
     }
 }

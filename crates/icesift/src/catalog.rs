@@ -66,6 +66,7 @@ pub(crate) fn load_table(
     identifier: &[String],
     access: &StorageAccess,
 ) -> Result<Table> {
+    let _span = tracing::info_span!("open", catalog = catalog.name(), table = identifier.join(".")).entered();
     let loaded = catalog.load_table(identifier)?;
     let provenance = Provenance {
         name: TableName::InCatalog { catalog: catalog.name().into(), identifier: identifier.into() },

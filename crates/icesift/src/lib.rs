@@ -43,6 +43,11 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+/// Runs the examples of the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Guide;
+
 /// The version of Arrow that batches are made with.
 pub use arrow;
 pub use batches::Batches;

@@ -1,12 +1,14 @@
 //! Ways to open a table.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 use bytes::Bytes;
-use icesift_error::{Result, ensure};
+use icesift_error::{Result, ensure, error};
 use icesift_storage::{Access, Properties, Storage, without_secrets};
+use tracing::info_span;
 
 use crate::provenance::{Provenance, StorageAccess, TableName, VendedCredentials};
 use crate::source::Origin;
@@ -53,6 +55,18 @@ impl Table {
     /// ```
     pub fn open(source: &str) -> Result<Self> {
         OpenOptions::new().open(source)
+    }
+
+    /// [`open`](Self::open) for a local path, which must be valid Unicode.
+    ///
+    /// ```
+    /// let path = std::path::Path::new("../../examples").join("trips");
+    /// assert!(icesift::Table::open_path(path)?.snapshot_id().is_some());
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn open_path(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::open(path.to_str().ok_or_else(|| error!(InvalidArgument, "the path {path:?} is not valid Unicode"))?)
     }
 
     /// Opens Parquet files, or Vortex files with the `vortex` feature, as a table.
@@ -162,6 +176,7 @@ impl OpenOptions {
 }
 
 pub(crate) fn open_table(access: &StorageAccess, source: &str, storage: &Storage) -> Result<Table> {
+    let _span = info_span!("open", source = without_secrets(source)).entered();
     let (path, metadata) = icesift_table::find_metadata(storage, source, &access.relocations)?;
     let name = TableName::Source(icesift_storage::absolute_local_path(source).unwrap_or_else(|| source.into()));
     assemble(Provenance::without_catalog(name, access), storage, path, metadata)
@@ -174,6 +189,7 @@ pub(crate) fn open_files(
     storage: Storage,
 ) -> Result<Table> {
     ensure!(access.relocations.is_empty(), InvalidArgument, "plain files record no paths to relocate");
+    let _span = info_span!("open", sources = sources.len()).entered();
     let files = FileSet::open(&sources, &schema, storage)?;
     let provenance = Provenance::without_catalog(TableName::FilesWithSchema { sources, schema }, access);
     Table::new(Origin::Files(Arc::new(files)), provenance)

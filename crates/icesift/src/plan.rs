@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use icesift_error::Result;
 use icesift_table::{FileTask, PlanCounters, PlanOptions, shares};
+use tracing::info_span;
 
 use crate::bound_scan::BoundScan;
 use crate::run::Run;
@@ -22,6 +23,7 @@ pub(crate) struct ScanPlan {
 impl ScanPlan {
     /// For a shard, this finishes planning. `explain` also counts what each term of the filter cuts.
     pub fn start(scan: &BoundScan, run: &Arc<Run>, explain: bool) -> Result<Self> {
+        let _span = info_span!(parent: &run.span, "plan", snapshot = scan.source.snapshot_id()).entered();
         let (settings, warnings) = (&run.settings, run.warnings.clone());
         let options = PlanOptions { residual_cache_size: settings.residual_cache_size, explain, warnings };
         let start = || match &scan.shipped_tasks {

@@ -7,6 +7,7 @@ use icesift_error::{Result, WarningListener, Warnings};
 use icesift_format::Footer;
 use icesift_storage::{Opening, Storage};
 use icesift_table::FileFormat;
+use tracing::{Span, debug_span, info_span};
 
 use crate::footers::decode_footer;
 use crate::progress::Progress;
@@ -35,6 +36,8 @@ pub(crate) struct Run {
     /// Of the delete files that are being fetched before their turn.
     pub bytes_opened_ahead: AtomicU64,
     pub tally: Tally,
+    /// The parent of the spans on all of its threads.
+    pub span: Span,
     is_remote: bool,
 }
 
@@ -47,6 +50,7 @@ impl Run {
             warnings: Warnings::new(settings.on_warning.clone()),
             bytes_opened_ahead: 0.into(),
             tally: Tally::default(),
+            span: info_span!("scan"),
             is_remote,
         }
     }
@@ -84,6 +88,7 @@ impl Run {
     }
 
     pub fn finish_footer(&self, path: &str, format: FileFormat, opening: Opening) -> Result<Arc<dyn Footer>> {
+        let _span = debug_span!(parent: &self.span, "footer", path = self.storage.describe(path)).entered();
         self.tally.footers.time(|| decode_footer(&self.storage, path, format, opening))
     }
 }

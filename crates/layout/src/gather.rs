@@ -28,8 +28,7 @@ impl StringGather {
     /// quicker than copying its exact length.
     #[inline]
     pub fn extend<const BLOCK: usize>(&mut self, source: &PackedStrings<'_>, rows: impl Iterator<Item = usize>) {
-        let mut len = self.bytes.len();
-        self.bytes.clear();
+        let (kept, mut len) = (self.bytes.len(), 0);
         let target = self.bytes.spare_capacity_mut();
         let (bytes, starts, gap) = (source.bytes, source.starts, source.gap);
         self.offsets.extend(rows.map(move |row| {
@@ -39,10 +38,11 @@ impl StringGather {
                 _ => target[len..][..end - start].write_copy_of_slice(&bytes[start..end]),
             };
             len += end - start;
-            len as i32
+            (kept + len) as i32
         }));
         #[allow(unsafe_code)]
-        // SAFETY: every byte below the last offset was written, by this call or an earlier one.
+        // SAFETY: each string was written to the spare capacity right after the one before it, and indexing would have
+        // panicked beyond that capacity. The last offset is where they end. Zeroing first would write each byte twice.
         unsafe {
             self.bytes.set_len(self.offsets[self.offsets.len() - 1] as usize);
         }

@@ -18,7 +18,7 @@ use clap::{Args, ValueEnum};
 
 pub use self::cells::Cells;
 pub use self::sink::Sink;
-pub use self::stderr::{report, warn};
+pub use self::stderr::{report, show_spans, warn};
 pub use self::table::printable;
 use crate::Result;
 

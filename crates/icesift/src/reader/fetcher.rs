@@ -10,6 +10,7 @@ use icesift_error::Result;
 use icesift_expr::Expr;
 use icesift_format::Part;
 use icesift_storage::MIN_ROOM_BYTES;
+use tracing::debug_span;
 
 use super::context::BatchOutlet;
 use super::data_file::DataFile;
@@ -88,7 +89,7 @@ impl<'a> Fetcher<'a> {
             // Bytes that don't fit only pass through memory, on their way to a temporary file.
             let room = if bytes <= self.allowed.get() { bytes } else { budget / 4 };
             self.room.borrow_mut().push(Arc::new(self.outlet.claim(Resource::FetchedBytes, room as usize)?));
-            self.part.prefetch(&ranges, room)?;
+            debug_span!("fetch", bytes).in_scope(|| self.part.prefetch(&ranges, room))?;
             self.allowed.update(|allowed| allowed.saturating_sub(room));
             // What has arrived may tell where more is.
             ranges = self.ranges(need, filter);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use arrow::array::{BooleanBufferBuilder, RecordBatch};
 use icesift_error::Result;
 use icesift_expr::{Expr, Selection};
+use tracing::debug_span;
 
 use super::context::{BatchOutlet, WINDOW_ROWS};
 use super::data_file::DataFile;
@@ -31,7 +32,7 @@ struct Reading {
 }
 
 pub(super) fn job(file: Arc<DataFile>, index: usize, filter: Expr) -> Job<RecordBatch> {
-    job_in(file.clone(), move |outlet| {
+    job_in(file.clone(), index, move |outlet| {
         let (part, tally) = (file.part(index), &file.run().tally);
         let fetcher = Fetcher::new(&file, &*part, outlet, Vec::new());
         fetcher.meet(Need::Indexes, &filter)?;
@@ -50,7 +51,7 @@ pub(super) fn job(file: Arc<DataFile>, index: usize, filter: Expr) -> Job<Record
 fn job_without_statistics(Reading { file, index, .. }: &Reading, rows: Range<usize>) -> Job<RecordBatch> {
     let filter = file.whole_filter.clone();
     let reading = Reading { file: file.clone(), index: *index, filter, statistics: Statistics::Disproved };
-    job_in(file.clone(), move |outlet| {
+    job_in(file.clone(), *index, move |outlet| {
         let part = reading.file.part(reading.index);
         let fetcher = Fetcher::new(&reading.file, &*part, outlet, Vec::new());
         read(&reading, &fetcher, into_windows([rows], &reading.filter), outlet)
@@ -59,9 +60,14 @@ fn job_without_statistics(Reading { file, index, .. }: &Reading, rows: Range<usi
 
 fn job_in(
     file: Arc<DataFile>,
+    index: usize,
     work: impl FnOnce(&BatchOutlet<'_>) -> Result<Option<Job<RecordBatch>>> + Send + 'static,
 ) -> Job<RecordBatch> {
-    Job::new(move |outlet| file.naming_file(|| work(outlet)).map(Vec::from_iter))
+    Job::new(move |outlet| {
+        let run = file.run();
+        let span = debug_span!(parent: &run.span, "decode", path = run.storage.describe(&file.task.path), part = index);
+        span.in_scope(|| file.naming_file(|| work(outlet))).map(Vec::from_iter)
+    })
 }
 
 fn into_windows(stretches: impl IntoIterator<Item = Range<usize>>, filter: &Expr) -> VecDeque<Range<usize>> {
@@ -113,7 +119,7 @@ fn read(
         {
             let (reopen, reading, later) = (part.reopener(), reading.clone(), windows.split_off(windows.len() / 2));
             end = later[0].start;
-            outlet.hand_over(job_in(file.clone(), move |outlet| {
+            outlet.hand_over(job_in(file.clone(), reading.index, move |outlet| {
                 read(&reading, &Fetcher::new(&reading.file, &*reopen(), outlet, room), later, outlet)
             }));
         }
