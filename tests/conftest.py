@@ -16,7 +16,7 @@ def _ctrl_c_is_heard():
 
 @pytest.fixture(scope="session")
 def executable(pytestconfig):
-    build = ["cargo", "build", "--quiet", "--message-format", "json-render-diagnostics"]
+    build = ["cargo", "build", "--bin", "icesift", "--quiet", "--message-format", "json-render-diagnostics"]
     messages = subprocess.check_output(build, cwd=pytestconfig.rootpath).splitlines()
     return next(path for message in messages if (path := json.loads(message).get("executable")))
 

@@ -47,7 +47,7 @@ class Block(NamedTuple):
 def blocks(page, *languages):
     found = []
     for indent, mark, language, text in FENCED.findall((ROOT / page).read_text(encoding="utf-8")):
-        text = re.sub(f"(?m)^{indent}", "", text).replace("cargo run --release --", "icesift")
+        text = re.sub(f"(?m)^{indent}", "", text).replace("cargo run -- ", "icesift ")
         is_run = language == "python" or (language in ("sh", "console") and CALLS_THE_COMMAND.search(text))
         assert mark or language in {"python", "sh", "console", "sql", *NOT_CODE}, f"{page}: nothing runs\n{text}"
         assert mark or not (is_run and REMOTE.search(text)), f"{page}: mark this as not run\n{text}"
