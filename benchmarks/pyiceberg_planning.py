@@ -5,12 +5,13 @@ import statistics
 import time
 from pathlib import Path
 
+from cases import METADATA, branches
 from icesift.pyiceberg import accelerate
 from pyiceberg.expressions import BooleanExpression
 from pyiceberg.expressions.parser import parse
 from pyiceberg.table import StaticTable
 
-WHERE = " OR ".join(f"(event_day >= {3 * i % 7} AND region = {i} AND score > {10 * i})" for i in range(22))
+WHERE = branches(22)
 CASES = {
     "66 terms, 7 days": ("repeated", WHERE),
     "66 terms, 2,000 days": ("unique", WHERE),
@@ -43,7 +44,7 @@ def measure(metadata: Path, row_filter: str | BooleanExpression, runs: int) -> t
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where the tables `repeated`, `unique` and `listed` are")
+    parser.add_argument("folder", type=Path, help="where tables.py has built repeated, unique and listed")
     parser.add_argument("--cases", default="", help="a part of the cases' names")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
@@ -53,7 +54,7 @@ def main() -> None:
             continue
         forms: dict[str, str | BooleanExpression] = {"text": where, "expression": parse(where)}
         for form, row_filter in forms.items():
-            metadata = arguments.folder.resolve() / table / "metadata/v1.metadata.json"
+            metadata = arguments.folder.resolve() / table / METADATA
             stock, ours = measure(metadata, row_filter, arguments.runs)
             print(
                 f"| {name} | {form} | {stock * 1000:,.0f} ms | {ours * 1000:,.0f} ms | {stock / ours:.0f} |", flush=True

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import fastavro
+from cases import METADATA
 
-METADATA = "metadata/v1.metadata.json"
 # The size at which Java's writer ends a block.
 AVRO_BLOCK_BYTES = 64_000
 

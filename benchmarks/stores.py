@@ -11,28 +11,20 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import cases
 import pyarrow.compute as pc
+from cases import METADATA, Case
 from distance import Distance
-from rehome import METADATA, rehome
+from rehome import rehome
 
 BUCKET = "benchmark"
 PATIENCE_SECONDS = 20
 Options = dict[str, str]
 
 
-class Case(NamedTuple):
-    table: str
-    where: str
-    columns: tuple[str, ...]
-
-
-CASES = {
-    "plan-needle": Case("listed", "id = 7777742", ("id", "s0")),
-    "read-point": Case("lineitem", "l_partkey = 123456", ("*",)),
-    "read-nested": Case("events", "device.os = 'ios' AND country = 'AR' AND amount > 50", ("user_id", "url")),
-}
+CASES = {name: cases.CASES[name] for name in ("plan-needle", "read-point", "read-nested")}
 
 
 def with_icesift(url: str, case: Case, options: Options) -> Any:
@@ -100,7 +92,7 @@ def measure(engines: list[str], case: Case, options: Options, distance: Distance
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=Path, help="the folder with the tables listed, lineitem and events")
+    parser.add_argument("tables", type=Path, help="where tables.py has built listed, lineitem and events")
     parser.add_argument("store", type=Path, help="a folder for the server's data, which is written once")
     parser.add_argument("--cases", nargs="*", choices=CASES, default=[*CASES])
     parser.add_argument("--engines", nargs="*", choices=ENGINES, default=[*ENGINES])

@@ -1,0 +1,56 @@
+"""The jobs that the benchmarks time, on the tables of tables.py."""
+
+from dataclasses import dataclass
+
+METADATA = "metadata/v1.metadata.json"
+
+
+@dataclass(frozen=True)
+class Case:
+    table: str
+    job: str  # "plan" lists tasks with their residuals, "read" returns Arrow, "count" returns a number
+    where: str
+    columns: tuple[str, ...]
+
+
+def branches(count: int) -> str:
+    """A filter of 3 * count leaves over one partition column and two data columns."""
+    return " OR ".join(f"(event_day >= {3 * i % 7} AND region = {i} AND score > {10 * i})" for i in range(count))
+
+
+# The ids of the three files of `listed` that exist, and ids that no file has.
+NEEDLES = [first + i for first in (123_400, 7_777_700, 15_000_100) for i in range(100)]
+ABSENT = [-1 - 3 * i for i in range(350)] + [10**12 + 3 * i for i in range(350)]
+Q6 = (
+    "l_shipdate >= '1994-01-01' AND l_shipdate < '1995-01-01'"
+    " AND l_discount >= 0.05 AND l_discount <= 0.07 AND l_quantity < 24"
+)
+ALL = ("*",)
+
+CASES = {
+    "residual-15-repeated": Case("repeated", "plan", branches(5), ALL),
+    "residual-15-unique": Case("unique", "plan", branches(5), ALL),
+    "residual-66-repeated": Case("repeated", "plan", branches(22), ALL),
+    "residual-66-unique": Case("unique", "plan", branches(22), ALL),
+    "plan-all": Case("listed", "plan", "true", ALL),
+    "plan-needle": Case("listed", "read", "id = 7777742", ("id", "s0")),
+    "plan-needle-py": Case("listed_py", "read", "id = 7777742", ("id", "s0")),
+    "plan-in-1000": Case("listed", "read", f"id IN ({', '.join(map(str, NEEDLES + ABSENT))})", ("id", "s0")),
+    "read-q6": Case("lineitem", "read", Q6, ("l_orderkey", "l_extendedprice", "l_discount")),
+    "read-dict": Case(
+        "lineitem",
+        "read",
+        "l_shipmode IN ('AIR', 'RAIL') AND l_shipinstruct = 'NONE' AND l_returnflag = 'R'",
+        ("l_orderkey", "l_shipmode", "l_extendedprice"),
+    ),
+    "read-point": Case("lineitem", "read", "l_partkey = 123456", ALL),
+    "read-cross": Case(
+        "lineitem", "read", "l_receiptdate < l_commitdate AND l_linenumber = 7", ("l_orderkey", "l_quantity")
+    ),
+    "read-like": Case("lineitem", "read", "l_comment LIKE '%special%requests%'", ("l_orderkey",)),
+    "read-year": Case("lineitem", "read", "l_shipdate >= '1995-01-01' AND l_shipdate < '1996-01-01'", ALL),
+    "read-nested": Case("events", "read", "device.os = 'ios' AND country = 'AR' AND amount > 50", ("user_id", "url")),
+    "count-days": Case("events", "count", "ts >= '2024-02-01T12:00:00' AND ts < '2024-07-01T00:00:00'", ALL),
+    "deletes-position": Case("position", "read", "balance < 0.25", ALL),
+    "deletes-equality": Case("equality", "read", "balance < 0.25", ALL),
+}
