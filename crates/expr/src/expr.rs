@@ -51,6 +51,9 @@ pub enum Op {
     Coalesce,
     /// A struct of the arguments. A further, last argument says in which rows the struct is null.
     Pack,
+    /// A test that another library will apply to the rows. No facts decide it, so a plan keeps it in its residuals,
+    /// and evaluating it is an error.
+    Undecided,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

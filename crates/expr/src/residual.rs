@@ -26,7 +26,7 @@ enum Outcome {
 fn reduce(filter: &Expr, facts: &(impl Facts + ?Sized)) -> Outcome {
     let verdict = match (filter.op(), filter.args()) {
         (op @ (Op::And | Op::Or), terms) => return reduce_junction(op, terms, facts),
-        (Op::Literal(_), _) => None,
+        (Op::Literal(_) | Op::Undecided, _) => None,
         (Op::In(set), [input]) if let Some(column) = input.as_fact_column() => {
             facts.may(column).and_then(|may| set.verdict(&may, column.data_type.is_floating()))
         }

@@ -13,6 +13,7 @@ use icesift_table::{PlanOptions, Version};
 use crate::bound_scan::BoundScan;
 use crate::columns::{Projection, with_metadata_columns};
 use crate::param::Param;
+use crate::predicate::{Predicate, RowFilter};
 use crate::run::Settings;
 use crate::scan::Scan;
 use crate::scheduler::Interrupt;
@@ -27,7 +28,7 @@ const MAX_THREADS: usize = 1024;
 #[must_use]
 pub struct ScanBuilder {
     table: Table,
-    filter: String,
+    filter: RowFilter,
     columns: Vec<String>,
     string_views: bool,
     binding: BindOptions,
@@ -56,7 +57,7 @@ impl ScanBuilder {
             interrupt: Interrupt::default(),
             on_warning: None,
         };
-        let (filter, columns) = ("true".into(), vec!["*".into()]);
+        let (filter, columns) = (RowFilter::Predicate(true.into()), vec!["*".into()]);
         let binding = BindOptions::default();
         Self {
             table,
@@ -74,7 +75,19 @@ impl ScanBuilder {
 
     /// Keeps the rows for which this SQL `WHERE` clause is true. It replaces any earlier one.
     pub fn filter(mut self, filter: impl Into<String>) -> Self {
-        self.filter = filter.into();
+        self.filter = RowFilter::Text(filter.into());
+        self
+    }
+
+    /// Keeps the rows for which the predicate is true. It replaces any earlier one, or [`filter`](Self::filter).
+    ///
+    /// ```
+    /// let scan = icesift::Table::open("../../examples/trips")?.scan();
+    /// assert_eq!(scan.predicate(icesift::Expression::column("id").eq(1007)).build()?.count()?, 1);
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn predicate(mut self, predicate: Predicate) -> Self {
+        self.filter = RowFilter::Predicate(predicate);
         self
     }
 
@@ -204,8 +217,9 @@ impl ScanBuilder {
         let mut source = self.table.origin.source(TimeTravel { version, appended_since, skips_overwrites })?;
         let columns = source.columns();
         let fields = with_metadata_columns(columns, source.metadata_columns(), self.binding.case_sensitive);
+        let unbound = self.filter.to_tree()?;
         let bind = || -> Result<_> {
-            let filter = bind_with_notes(&self.filter, &fields, &self.binding)?;
+            let filter = bind_with_notes(&unbound, &fields, &self.binding)?;
             let (case_sensitive, views) = (self.binding.case_sensitive, self.string_views);
             Ok((filter, Projection::new(&self.columns, &fields, columns.len(), case_sensitive, views)?))
         };
@@ -215,7 +229,7 @@ impl ScanBuilder {
             // The column that can't be read may be the very one that was not found.
             Some(error) => bind().context(|| error.to_string())?,
         };
-        source.note_filter(&|known| bind_implied(&self.filter, &fields, known, &self.binding))?;
+        source.note_filter(&|known| bind_implied(&unbound, &fields, known, &self.binding))?;
         Ok(Scan(Arc::new(BoundScan {
             filter,
             filter_notes,

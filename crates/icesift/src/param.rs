@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray};
+use arrow::array::{Array, ArrayRef, BooleanArray, Float64Array, Int64Array, Scalar, StringArray};
 
 /// A parameter's value: one value, or a list for `IN :name`.
 ///
@@ -31,6 +31,20 @@ impl Param {
     }
 }
 
+/// One value, of any Arrow type.
+impl<T: Array> From<Scalar<T>> for Param {
+    fn from(value: Scalar<T>) -> Self {
+        Self::scalar(Array::slice(&value.into_inner(), 0, 1))
+    }
+}
+
+/// A list of values, of any Arrow type.
+impl From<ArrayRef> for Param {
+    fn from(values: ArrayRef) -> Self {
+        Self::list(values)
+    }
+}
+
 macro_rules! param_from {
     ($($native:ty => $array:ty),*) => {$(
         impl From<$native> for Param {
@@ -47,4 +61,5 @@ macro_rules! param_from {
     )*};
 }
 
+// With a second integer type here, a caller's `10_000_000_000` would be taken for an `i32`.
 param_from!(bool => BooleanArray, i64 => Int64Array, f64 => Float64Array, &str => StringArray, String => StringArray);

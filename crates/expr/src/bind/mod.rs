@@ -1,4 +1,4 @@
-//! Binding: resolves a parsed filter's names, types its nodes and folds its constants.
+//! Binding: resolves a filter's names, types its nodes and folds its constants.
 
 mod implied;
 mod literal;
@@ -13,18 +13,17 @@ mod values;
 use std::cell::RefCell;
 
 use arrow::datatypes::DataType;
-use icesift_error::{Error, ErrorKind, Result};
+use icesift_error::{ErrorKind, Result};
 pub use implied::bind_implied;
 use literal::Literal;
 pub use literal::parse_scalar;
 pub use names::find_column;
-pub use params::Param;
 
 use crate::eval::fold;
 use crate::filter::join;
-use crate::syntax::{Ast, MAX_TERMS, Node, Span, error_at, parse};
+use crate::syntax::{Ast, MAX_TERMS, Node, parse};
 use crate::types::type_name;
-use crate::{Expr, Field, Op, ROW_INDEX_ID};
+use crate::{Expr, Field, Op, Param, ROW_INDEX_ID};
 
 #[derive(Clone, Debug)]
 pub struct BindOptions {
@@ -40,27 +39,27 @@ impl Default for BindOptions {
 
 /// Turns a `WHERE` clause into a filter over rows with these fields.
 pub fn bind(filter: &str, fields: &[Field], options: &BindOptions) -> Result<Expr> {
-    Ok(bind_with_notes(filter, fields, options)?.0)
+    Ok(bind_with_notes(&parse(filter)?, fields, options)?.0)
 }
 
-/// Like [`bind`], with a few sentences on what in the filter may not mean what its writer thinks.
-pub fn bind_with_notes(filter: &str, fields: &[Field], options: &BindOptions) -> Result<(Expr, Vec<String>)> {
-    let binder = Binder { filter, fields, options, notes: RefCell::default() };
-    Ok((binder.condition(&parse(filter)?)?.to_filter().with_shared_lists(), binder.notes.into_inner()))
+/// Binds a tree, parsed or built. Also gives a few sentences on what in it may not mean what its writer thinks.
+pub fn bind_with_notes(filter: &Ast, fields: &[Field], options: &BindOptions) -> Result<(Expr, Vec<String>)> {
+    filter.check_limits()?;
+    let binder = Binder { fields, options, notes: RefCell::default() };
+    Ok((binder.condition(filter)?.to_filter().with_shared_lists(), binder.notes.into_inner()))
 }
 
 struct Binder<'a> {
-    filter: &'a str,
     fields: &'a [Field],
     options: &'a BindOptions,
     notes: RefCell<Vec<String>>,
 }
 
-/// A bound subtree, and where it was written.
+/// A bound subtree, and the node that it came from.
 #[derive(Clone)]
 struct Operand {
     term: Term,
-    span: Span,
+    ast: Ast,
 }
 
 #[derive(Clone)]
@@ -90,6 +89,19 @@ impl Operand {
         }
     }
 
+    /// The operand as it was written, with its type if it has one.
+    fn describe(&self) -> String {
+        let text = self.ast.excerpt();
+        let text_hides_value = matches!(self.ast.node, Node::Param(_) | Node::Value(Param::Many(_)));
+        match &self.term {
+            Term::Typed(expr) => format!("`{text}` ({})", type_name(expr.data_type())),
+            Term::Literal(Literal::Text(value) | Literal::Number(value)) if text_hides_value => {
+                format!("`{text}` ({value:.80})")
+            }
+            Term::Literal(_) => text,
+        }
+    }
+
     /// In a comparison, the side that is less firm is read in the other's type.
     fn firmness(&self) -> u8 {
         match &self.term {
@@ -103,26 +115,25 @@ impl Operand {
 
 impl Binder<'_> {
     fn operand(&self, ast: &Ast) -> Result<Operand> {
-        let span = ast.span.clone();
         let term = match &ast.node {
             Node::Null => Term::Literal(Literal::Null),
             Node::Boolean(truth) => Term::Literal(Literal::Boolean(*truth)),
             Node::Number(digits) => Term::Literal(Literal::Number(digits.clone())),
             Node::Text(text) => Term::Literal(Literal::Text(text.clone())),
             Node::Bytes(bytes) => Term::Literal(Literal::Bytes(bytes.clone())),
-            Node::Param(name) => Term::Literal(self.single_param(name, &span)?),
-            Node::Typed(data_type, text) => self.typed_literal(data_type, text, &span)?,
-            _ => Term::Typed(self.simplified(self.operation(ast)?, &span)?),
+            Node::Typed(data_type, text) => self.typed_literal(data_type, text, ast)?,
+            _ if let Some(param) = self.param(ast)? => Term::Literal(params::single_literal(param, ast)?),
+            _ => Term::Typed(self.simplified(self.operation(ast)?, ast)?),
         };
-        Ok(Operand { term, span })
+        Ok(Operand { term, ast: ast.clone() })
     }
 
     fn operation(&self, ast: &Ast) -> Result<Expr> {
-        let span = &ast.span;
         match &ast.node {
-            Node::Path(names) => self.column(names, span),
-            Node::And(terms) => self.junction(&Op::And, terms),
-            Node::Or(terms) => self.junction(&Op::Or, terms),
+            Node::Path(names) => self.column(names, ast),
+            Node::Undecided => Ok(Expr::new(Op::Undecided, Vec::new(), DataType::Boolean)),
+            Node::And(_) => self.junction(&Op::And, ast),
+            Node::Or(_) => self.junction(&Op::Or, ast),
             Node::Not(inner) => self.condition(inner).map(|inner| inner.negated()),
             Node::Compare(comparison, sides) => self.comparison(*comparison, sides),
             Node::NotDistinct(sides) => self.not_distinct(sides),
@@ -132,30 +143,30 @@ impl Binder<'_> {
             Node::IsNull(input) => self.value(input).map(Expr::is_null),
             Node::IsNan(input) => self.is_nan(input),
             Node::Arithmetic(operators, operands) => self.arithmetic(operators, operands),
-            Node::Cast(input, data_type) => self.cast(input, data_type, span),
-            Node::Call(name, args) => self.call(name, args, span),
+            Node::Cast(input, data_type) => self.cast(input, data_type, ast),
+            Node::Call(name, args) => self.call(name, args, ast),
             _ => self.value(ast),
         }
     }
 
-    fn simplified(&self, expr: Expr, span: &Span) -> Result<Expr> {
+    fn simplified(&self, expr: Expr, ast: &Ast) -> Result<Expr> {
         // `BETWEEN` and `IN` repeat their input, so nested ones can double the tree at each level.
         if expr.size() > 8 * MAX_TERMS {
             let message = format_args!("this expands to more than {MAX_TERMS} terms");
-            return Err(error_at(ErrorKind::LimitExceeded, self.filter, span, message));
+            return Err(ast.error(ErrorKind::LimitExceeded, message));
         }
         let is_constant = !expr.args().is_empty() && expr.args().iter().all(|arg| matches!(arg.op(), Op::Literal(_)));
         Ok(if is_constant { fold(&expr).unwrap_or(expr) } else { expr })
     }
 
-    fn column(&self, names: &[String], span: &Span) -> Result<Expr> {
+    fn column(&self, names: &[String], ast: &Ast) -> Result<Expr> {
         let (column, _) = names::resolve(names, self.fields, self.options.case_sensitive)
-            .map_err(|problem| self.invalid(span, format_args!("{problem}")))?;
+            .map_err(|problem| ast.invalid(format_args!("{problem}")))?;
         Ok(if column.id == ROW_INDEX_ID { Expr::row_index() } else { Expr::column(column) })
     }
 
-    fn junction(&self, op: &Op, terms: &[Ast]) -> Result<Expr> {
-        let mut terms = terms.iter().map(|term| self.condition(term)).collect::<Result<Vec<_>>>()?;
+    fn junction(&self, op: &Op, chain: &Ast) -> Result<Expr> {
+        let mut terms = chain.terms().into_iter().map(|term| self.condition(term)).collect::<Result<Vec<_>>>()?;
         terms.sort_by_key(Expr::can_fail);
         Ok(join(op, terms))
     }
@@ -166,8 +177,7 @@ impl Binder<'_> {
             _ if matches!(operand.constant(), Some(Literal::Null)) => Ok(predicates::unknown()),
             Term::Literal(Literal::Boolean(truth)) => Ok(Expr::constant(truth)),
             Term::Typed(expr) if *expr.data_type() == DataType::Boolean => Ok(expr),
-            _ => Err(self
-                .invalid(&ast.span, format_args!("expected a condition, but {} is not one", self.describe(&operand)))),
+            _ => Err(ast.invalid(format_args!("expected a condition, but {} is not one", operand.describe()))),
         }
     }
 
@@ -181,51 +191,7 @@ impl Binder<'_> {
             Term::Typed(expr) => Ok(expr.clone()),
             Term::Literal(literal) => literal
                 .to_expr(neighbour)
-                .ok_or_else(|| self.invalid(&operand.span, format_args!("this value is out of range"))),
+                .ok_or_else(|| operand.ast.invalid(format_args!("this value is out of range"))),
         }
-    }
-
-    fn param(&self, name: &str, span: &Span) -> Result<&Param> {
-        let found = self.options.params.iter().rev().find(|(known, _)| known == name);
-        found
-            .map(|(_, param)| param)
-            .ok_or_else(|| self.invalid(span, format_args!("no value was given for `:{name}`")))
-    }
-
-    fn param_values(&self, name: &str, span: &Span) -> Result<Vec<Literal>> {
-        let (Param::One(array) | Param::Many(array)) = self.param(name, span)?;
-        if array.len() > MAX_TERMS {
-            let message = format_args!("`:{name}` has more than {MAX_TERMS} values");
-            return Err(error_at(ErrorKind::LimitExceeded, self.filter, span, message));
-        }
-        params::literals(array).ok_or_else(|| {
-            self.invalid(
-                span,
-                format_args!("`:{name}` is of type {}, which filters can't use", type_name(array.data_type())),
-            )
-        })
-    }
-
-    fn single_param(&self, name: &str, span: &Span) -> Result<Literal> {
-        match (self.param(name, span)?, self.param_values(name, span)?.pop()) {
-            (Param::One(_), Some(literal)) => Ok(literal),
-            _ => Err(self.invalid(span, format_args!("`:{name}` is a list, which can only follow IN"))),
-        }
-    }
-
-    /// The operand as it was written, with its type if it has one.
-    fn describe(&self, operand: &Operand) -> String {
-        let text: String = self.filter[operand.span.clone()].chars().take(80).collect();
-        match &operand.term {
-            Term::Typed(expr) => format!("`{text}` ({})", type_name(expr.data_type())),
-            Term::Literal(Literal::Text(value) | Literal::Number(value)) if text.starts_with(':') => {
-                format!("`{text}` ({value:.80})")
-            }
-            Term::Literal(_) => text,
-        }
-    }
-
-    fn invalid(&self, span: &Span, message: std::fmt::Arguments<'_>) -> Error {
-        error_at(ErrorKind::InvalidFilter, self.filter, span, message)
     }
 }

@@ -32,7 +32,7 @@ pub(super) fn resolve<'a>(
         path.push(Step { index, name: field.name().into() });
         (found, fields) = (Some(field), field.members());
     }
-    let field = found.expect("a path has a name");
+    let field = found.ok_or("a column's path needs at least one name")?;
     Ok((Column { id: field.id, data_type: field.data_type().clone(), path: path.into() }, field))
 }
 

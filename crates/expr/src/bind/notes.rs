@@ -5,6 +5,7 @@ use arrow::datatypes::DataType;
 use super::literal::Literal;
 use super::temporal::{format_date, parse_date};
 use super::{Binder, Operand, Term};
+use crate::syntax::Node;
 use crate::types::NANOS_PER_DAY;
 
 /// A list may hold a million dates, and a few notes make the point.
@@ -29,8 +30,11 @@ impl Binder<'_> {
 
     /// Days since 1970. A parameter has lost its type by now, so one at midnight counts as a date.
     fn bare_date(&self, operand: &Operand) -> Option<i128> {
-        // Of the literals, only `TIMESTAMP` and `TIMESTAMPTZ` ones start so.
-        let spells_a_time = self.filter[operand.span.clone()].starts_with(['T', 't']);
+        let spells_a_time = match &operand.ast.node {
+            Node::Typed(data_type, _) => matches!(data_type, DataType::Timestamp(..)),
+            Node::Value(param) => matches!(param.array().data_type(), DataType::Timestamp(..)),
+            _ => false,
+        };
         match operand.constant()? {
             Literal::Text(text) => parse_date(&text),
             Literal::Instant(nanos) if nanos % NANOS_PER_DAY == 0 && !spells_a_time => Some(nanos / NANOS_PER_DAY),

@@ -1,48 +1,49 @@
-//! The values of `:named` parameters.
+//! Binds the values that come in Arrow arrays: `:named` parameters, and the constants of a tree that a caller built.
 
-use arrow::array::{Array, ArrayRef};
-use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, TimeUnit};
+use icesift_error::{ErrorKind, Result};
 
+use super::Binder;
 use super::literal::Literal;
-use crate::scalar_at;
-use crate::types::MAX_WIDE_DECIMAL_DIGITS;
+use crate::syntax::{Ast, MAX_TERMS, Node};
+use crate::types::type_name;
+use crate::{Param, scalar_at};
 
-/// A parameter's value. It meets a column by value, as a literal does, and is never parsed as a filter.
-#[derive(Clone, Debug)]
-pub enum Param {
-    /// An array of one row.
-    One(ArrayRef),
-    /// The values for `IN :name`.
-    Many(ArrayRef),
-}
-
-/// The rows of an array as literals, or `None` if its type has none.
-pub(super) fn literals(array: &dyn Array) -> Option<Vec<Literal>> {
-    // By default, a value that doesn't fit would turn into a null.
-    let strictly = CastOptions { safe: false, ..CastOptions::default() };
-    let array = cast_with_options(array, &plain_type(array.data_type()), &strictly).ok()?;
-    (0..array.len()).map(|row| Some(Literal::from_scalar(&scalar_at(&array, row)?, array.data_type()))).collect()
-}
-
-/// The one Arrow type that filters use for each kind of value.
-fn plain_type(data_type: &DataType) -> DataType {
-    match data_type {
-        DataType::Dictionary(_, values) => plain_type(values),
-        DataType::LargeUtf8 | DataType::Utf8View => DataType::Utf8,
-        DataType::LargeBinary | DataType::BinaryView => DataType::Binary,
-        DataType::Float16 => DataType::Float32,
-        DataType::Decimal32(digits, scale)
-        | DataType::Decimal64(digits, scale)
-        | DataType::Decimal128(digits, scale) => {
-            if *scale < 0 {
-                DataType::Decimal128(38, 0)
-            } else {
-                DataType::Decimal128(*digits, *scale)
-            }
+impl Binder<'_> {
+    /// The array that this node stands for, if it stands for one.
+    pub(super) fn param<'a>(&'a self, ast: &'a Ast) -> Result<Option<&'a Param>> {
+        match &ast.node {
+            Node::Value(param) => Ok(Some(param)),
+            Node::Param(name) => match self.options.params.iter().rev().find(|(known, _)| known == name) {
+                Some((_, param)) => Ok(Some(param)),
+                None => Err(ast.invalid(format_args!("no value was given for `:{name}`"))),
+            },
+            _ => Ok(None),
         }
-        DataType::Decimal256(_, ..0) => DataType::Decimal256(MAX_WIDE_DECIMAL_DIGITS, 0),
-        DataType::Date64 => DataType::Timestamp(TimeUnit::Millisecond, None),
-        other => other.clone(),
     }
+}
+
+/// The rows of the array that `ast` stands for.
+pub(super) fn literals(param: &Param, ast: &Ast) -> Result<Vec<Literal>> {
+    if param.array().len() > MAX_TERMS {
+        let message = format_args!("{} has more than {MAX_TERMS} values", subject(ast));
+        return Err(ast.error(ErrorKind::LimitExceeded, message));
+    }
+    let literals = param.to_plain_array().and_then(|array| {
+        (0..array.len()).map(|row| Some(Literal::from_scalar(&scalar_at(&array, row)?, array.data_type()))).collect()
+    });
+    literals.ok_or_else(|| {
+        let data_type = type_name(param.array().data_type());
+        ast.invalid(format_args!("{} is of type {data_type}, which filters can't use", subject(ast)))
+    })
+}
+
+pub(super) fn single_literal(param: &Param, ast: &Ast) -> Result<Literal> {
+    match (param, literals(param, ast)?.pop()) {
+        (Param::One(_), Some(literal)) => Ok(literal),
+        _ => Err(ast.invalid(format_args!("{} is a list, which can only follow IN", subject(ast)))),
+    }
+}
+
+fn subject(ast: &Ast) -> String {
+    if let Node::Param(name) = &ast.node { format!("`:{name}`") } else { "this constant".into() }
 }

@@ -6,11 +6,11 @@ use arrow::datatypes::DataType;
 use icesift_error::{Error, Result};
 
 use super::literal::{Literal, Place};
-use super::{Binder, Operand, Term};
+use super::{Binder, Operand, Term, params};
 use crate::eval::Pattern;
 use crate::expr::Comparison;
 use crate::filter::join;
-use crate::syntax::{Ast, Node};
+use crate::syntax::Ast;
 use crate::types::{Family, family};
 use crate::{Expr, Op, Scalar, ValueSet};
 
@@ -34,7 +34,7 @@ impl Binder<'_> {
                     self.note_bare_date(left, right);
                 }
                 let set = place.into_set(comparison, input.data_type());
-                self.simplified(input.in_set(set), &left.span)
+                self.simplified(input.in_set(set), &left.ast)
             }
             (_, None) => self.compare_rows(Op::Compare(comparison), left, right),
         }
@@ -99,9 +99,9 @@ impl Binder<'_> {
             Ok(())
         };
         for item in list {
-            if let Node::Param(name) = &item.node {
-                for literal in self.param_values(name, &item.span)? {
-                    add(Operand { term: Term::Literal(literal), span: item.span.clone() })?;
+            if let Some(param) = self.param(item)? {
+                for literal in params::literals(param, item)? {
+                    add(Operand { term: Term::Literal(literal), ast: item.clone() })?;
                 }
             } else {
                 add(self.operand(item)?)?;
@@ -119,7 +119,7 @@ impl Binder<'_> {
         let operand = self.operand(ast)?;
         let input = self.typed(&operand, None)?;
         if family(input.data_type()) != Family::Number && !input.data_type().is_null() {
-            return Err(self.invalid(&ast.span, format_args!("{} is not a number", self.describe(&operand))));
+            return Err(ast.invalid(format_args!("{} is not a number", operand.describe())));
         }
         Ok(input.in_set(ValueSet::ordinary().with_null(true)).negated())
     }
@@ -131,13 +131,13 @@ impl Binder<'_> {
             match self.operand(arg)?.constant() {
                 Some(Literal::Text(text)) => texts.push(text),
                 Some(Literal::Null) => return Ok(unknown()),
-                _ => return Err(self.invalid(&arg.span, format_args!("expected a constant string"))),
+                _ => return Err(arg.invalid(format_args!("expected a constant string"))),
             }
         }
         let escape = texts.get(1).filter(|escape| !escape.is_empty()).map(|escape| escape.parse::<char>()).transpose();
-        let escape = escape.map_err(|_| self.invalid(&args[2].span, format_args!("ESCAPE takes one character")))?;
+        let escape = escape.map_err(|_| args[2].invalid(format_args!("ESCAPE takes one character")))?;
         let pattern = Pattern::new(&texts[0], escape, ignore_case)
-            .map_err(|problem| self.invalid(&args[1].span, format_args!("{problem}")))?;
+            .map_err(|problem| args[1].invalid(format_args!("{problem}")))?;
         Ok(match pattern.as_set() {
             Some(set) => input.in_set(set),
             None => Expr::new(Op::Like(Arc::new(pattern)), vec![input], DataType::Boolean),
@@ -155,9 +155,6 @@ impl Binder<'_> {
             (Some(DataType::Utf8), Term::Literal(_)) => "; put it in single quotes",
             _ => "",
         };
-        self.invalid(
-            &other.span,
-            format_args!("can't compare {} with {}{hint}", self.describe(input), self.describe(other)),
-        )
+        other.ast.invalid(format_args!("can't compare {} with {}{hint}", input.describe(), other.describe()))
     }
 }

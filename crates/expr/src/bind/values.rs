@@ -9,7 +9,7 @@ use super::temporal::{parse_instant, parse_time};
 use super::{Binder, Operand, Term, parse_scalar};
 use crate::eval::fold;
 use crate::expr::Arithmetic;
-use crate::syntax::{Ast, Span};
+use crate::syntax::Ast;
 use crate::types::{
     Family, MAX_DECIMAL_DIGITS, MAX_WIDE_DECIMAL_DIGITS, NANOS_PER_DAY, arithmetic_type, common_type, family,
     is_wide_decimal, type_name, without_unit,
@@ -18,7 +18,7 @@ use crate::{Expr, Op, Scalar};
 
 impl Binder<'_> {
     /// Dates and times stay literals, so that they keep digits that their type would drop.
-    pub(super) fn typed_literal(&self, data_type: &DataType, text: &str, span: &Span) -> Result<Term> {
+    pub(super) fn typed_literal(&self, data_type: &DataType, text: &str, ast: &Ast) -> Result<Term> {
         let instant = || match (parse_instant(text)?, data_type) {
             ((local, offset), DataType::Timestamp(_, Some(_))) => Some(local - offset.unwrap_or(0)),
             ((local, None), DataType::Date32) => Some(local - local.rem_euclid(NANOS_PER_DAY)),
@@ -29,7 +29,7 @@ impl Binder<'_> {
             Family::TimeOfDay => parse_time(text).map(Literal::TimeOfDay).map(Term::Literal),
             _ => parse_scalar(text, data_type).map(|value| Term::Typed(Expr::literal(value, data_type.clone()))),
         };
-        term.ok_or_else(|| self.invalid(span, format_args!("'{text:.80}' is not a valid {}", type_name(data_type))))
+        term.ok_or_else(|| ast.invalid(format_args!("'{text:.80}' is not a valid {}", type_name(data_type))))
     }
 
     pub(super) fn arithmetic(&self, operators: &[Arithmetic], operands: &[Ast]) -> Result<Expr> {
@@ -41,17 +41,16 @@ impl Binder<'_> {
             data_type = arithmetic_type(*operator, &data_type, arg.data_type()).ok_or_else(|| {
                 let is_wide = is_wide_decimal(&data_type) || is_wide_decimal(arg.data_type());
                 let limit = if is_wide { MAX_WIDE_DECIMAL_DIGITS } else { MAX_DECIMAL_DIGITS };
-                self.invalid(
-                    &operand.span,
-                    format_args!("this product has more than {limit} decimal places; cast it to double"),
-                )
+                operand
+                    .ast
+                    .invalid(format_args!("this product has more than {limit} decimal places; cast it to double"))
             })?;
             args.push(arg);
         }
         Ok(Expr::new(Op::Arithmetic(operators.into()), args, data_type))
     }
 
-    pub(super) fn cast(&self, input: &Ast, data_type: &DataType, span: &Span) -> Result<Expr> {
+    pub(super) fn cast(&self, input: &Ast, data_type: &DataType, ast: &Ast) -> Result<Expr> {
         let operand = self.operand(input)?;
         if let Term::Literal(literal) = &operand.term
             && let Some(value) = literal.exactly(data_type)
@@ -73,14 +72,12 @@ impl Binder<'_> {
         };
         let cast = Expr::new(Op::Cast, vec![input], data_type.clone());
         if !is_possible || (matches!(operand.term, Term::Literal(_)) && fold(&cast).is_none()) {
-            return Err(
-                self.invalid(span, format_args!("can't cast {} to {}", self.describe(&operand), type_name(data_type)))
-            );
+            return Err(ast.invalid(format_args!("can't cast {} to {}", operand.describe(), type_name(data_type))));
         }
         Ok(cast)
     }
 
-    pub(super) fn call(&self, name: &str, args: &[Ast], span: &Span) -> Result<Expr> {
+    pub(super) fn call(&self, name: &str, args: &[Ast], ast: &Ast) -> Result<Expr> {
         match (name, args) {
             ("lower", [input]) => Ok(Expr::new(Op::Lower, vec![self.text(input)?], DataType::Utf8)),
             ("upper", [input]) => Ok(Expr::new(Op::Upper, vec![self.text(input)?], DataType::Utf8)),
@@ -91,12 +88,9 @@ impl Binder<'_> {
                 Ok(Expr::new(Op::Length, vec![value], DataType::Int64))
             }
             ("coalesce", [_, ..]) => self.coalesce(args),
-            ("lower" | "upper" | "length", _) => Err(self.invalid(span, format_args!("{name} takes one argument"))),
-            ("coalesce", _) => Err(self.invalid(span, format_args!("coalesce takes at least one argument"))),
-            _ => {
-                Err(self
-                    .invalid(span, format_args!("no function `{name}`; there are lower, upper, length and coalesce")))
-            }
+            ("lower" | "upper" | "length", _) => Err(ast.invalid(format_args!("{name} takes one argument"))),
+            ("coalesce", _) => Err(ast.invalid(format_args!("coalesce takes at least one argument"))),
+            _ => Err(ast.invalid(format_args!("no function `{name}`; there are lower, upper, length and coalesce"))),
         }
     }
 
@@ -107,8 +101,8 @@ impl Binder<'_> {
         for operand in &operands {
             let arg = self.typed(operand, neighbour)?;
             data_type = common_type(&data_type, arg.data_type()).ok_or_else(|| {
-                let (found, wanted) = (self.describe(operand), type_name(&data_type));
-                self.invalid(&operand.span, format_args!("{found} does not go with the {wanted} before it"))
+                let (found, wanted) = (operand.describe(), type_name(&data_type));
+                operand.ast.invalid(format_args!("{found} does not go with the {wanted} before it"))
             })?;
             args.push(arg);
         }
@@ -125,13 +119,10 @@ impl Binder<'_> {
             DataType::Null => Ok(Expr::literal(Scalar::Null, DataType::Int64)),
             // Arithmetic would drop its unit, which the filter's writer did not choose.
             _ if matches!(operand.term, Term::Literal(Literal::Duration(_))) => {
-                Err(self.invalid(&operand.span, format_args!("arithmetic takes numbers, not a duration parameter")))
+                Err(operand.ast.invalid(format_args!("arithmetic takes numbers, not a duration parameter")))
             }
             number if family(number) == Family::Number => Ok(value),
-            _ => {
-                Err(self
-                    .invalid(&operand.span, format_args!("arithmetic takes numbers, not {}", self.describe(operand))))
-            }
+            _ => Err(operand.ast.invalid(format_args!("arithmetic takes numbers, not {}", operand.describe()))),
         }
     }
 
@@ -143,10 +134,7 @@ impl Binder<'_> {
         match value.data_type() {
             DataType::Utf8 => Ok(value),
             DataType::Null => Ok(Expr::literal(Scalar::Null, DataType::Utf8)),
-            other => {
-                Err(self
-                    .invalid(&ast.span, format_args!("expected a string, but this is of type {}", type_name(other))))
-            }
+            other => Err(ast.invalid(format_args!("expected a string, but this is of type {}", type_name(other)))),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod scalar;
 mod set;
+mod tree;
 
 use std::fmt::{self, Display, Formatter, Write};
 
@@ -13,6 +14,8 @@ use crate::expr::{Arithmetic, Comparison};
 use crate::syntax::is_reserved;
 use crate::types::{Family, family, type_name};
 use crate::{Column, Expr, Op, Scalar};
+
+const UNDECIDED: &str = "<undecided>";
 
 /// How tightly an operator binds. A subtree is bracketed if it binds less than its place needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,21 +68,20 @@ impl fmt::Debug for Expr {
 
 impl Display for Column {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (depth, step) in self.path.iter().enumerate() {
-            if depth > 0 {
-                f.write_char('.')?;
-            }
-            let name = &*step.name;
-            let is_word = name.starts_with(|c: char| !c.is_ascii_digit())
-                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-            if is_word && !is_reserved(name) {
-                f.write_str(name)
-            } else {
-                write!(f, "\"{}\"", name.replace('"', "\"\""))
-            }?;
-        }
-        Ok(())
+        write_path(f, self.path.iter().map(|step| &*step.name))
     }
+}
+
+fn write_path<'a>(f: &mut Formatter<'_>, names: impl Iterator<Item = &'a str>) -> fmt::Result {
+    for (depth, name) in names.enumerate() {
+        if depth > 0 {
+            f.write_char('.')?;
+        }
+        let is_word =
+            name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if is_word && !is_reserved(name) { f.write_str(name) } else { write!(f, "\"{}\"", name.replace('"', "\"\"")) }?;
+    }
+    Ok(())
 }
 
 struct Printer {
@@ -113,9 +115,7 @@ impl Printer {
             Op::Compare(comparison) => infix(comparison.symbol()),
             Op::NotDistinct => infix("IS NOT DISTINCT FROM"),
             Op::Arithmetic(operators) => {
-                let is_sum = matches!(operators[0], Arithmetic::Add | Arithmetic::Subtract);
-                let (binding, inner) =
-                    if is_sum { (Binding::Sum, Binding::Product) } else { (Binding::Product, Binding::Atom) };
+                let (binding, inner) = operators[0].bindings();
                 let rest = operators
                     .iter()
                     .zip(1..)
@@ -129,6 +129,7 @@ impl Printer {
             Op::Length => call("length"),
             Op::Coalesce => call("coalesce"),
             Op::Pack => call("pack"),
+            Op::Undecided => Phrase(UNDECIDED.into(), Binding::Atom),
         }
     }
 
@@ -184,6 +185,14 @@ impl Comparison {
 }
 
 impl Arithmetic {
+    /// How tightly a chain of this operator binds, and how tightly its operands must.
+    fn bindings(self) -> (Binding, Binding) {
+        match self {
+            Self::Add | Self::Subtract => (Binding::Sum, Binding::Product),
+            Self::Multiply | Self::Divide | Self::Remainder => (Binding::Product, Binding::Atom),
+        }
+    }
+
     fn symbol(self) -> char {
         match self {
             Self::Add => '+',

@@ -2,7 +2,8 @@
 
 use icesift_error::{ErrorKind, Result};
 
-use super::{Span, error_at};
+use super::errors::error_at;
+use super::tree::Span;
 
 /// Longer symbols come before their prefixes.
 const SYMBOLS: [&str; 17] = ["<=", ">=", "<>", "!=", "==", "<", ">", "=", "(", ")", ",", ".", "+", "-", "*", "/", "%"];

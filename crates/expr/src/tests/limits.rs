@@ -4,7 +4,7 @@ use icesift_error::ErrorKind;
 use icesift_oracle::{NESTINGS, Table, on_small_stack};
 
 use super::support::{Known, Rows, bound, try_bind, with_position};
-use crate::syntax::{MAX_NESTING, MAX_TERMS};
+use crate::syntax::{MAX_NESTING, MAX_TERMS, parse};
 use crate::{BindOptions, May, Param, Value, bind, residual};
 
 const TERMS: usize = 100_000;
@@ -18,6 +18,7 @@ fn the_deepest_filter_of_each_shape_works_on_a_small_stack() {
             let filter = bound(&nesting.filter(MAX_NESTING));
             assert_eq!(rows.picked(&filter).unwrap(), [0], "{nesting:?}");
             assert_eq!(filter, bound(&nesting.filter(MAX_NESTING)));
+            assert!(parse(&nesting.filter(MAX_NESTING)).unwrap().to_string().len() < 100 * MAX_NESTING, "{nesting:?}");
             assert!(filter.to_string().len() < 100 * MAX_NESTING, "{nesting:?}");
             let rest = residual(&filter, &Known(&[("b", one), ("i", one)]));
             assert_eq!(rows.picked(&rest).unwrap(), [0], "{nesting:?}");

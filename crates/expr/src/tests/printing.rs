@@ -1,6 +1,9 @@
-//! A bound filter prints as one that means the same.
+//! A filter, bound or not, prints as one that means the same.
 
-use super::support::{assert_binds, bound};
+use icesift_oracle::{Generator, Table, for_each_seed};
+
+use super::support::{assert_binds, bound, try_bind};
+use crate::syntax::parse;
 
 #[test]
 fn a_plain_filter_prints_as_it_was_written() {
@@ -25,6 +28,16 @@ fn a_plain_filter_prints_as_it_was_written() {
     ] {
         assert_binds(&[(filter, filter)]);
     }
+}
+
+#[test]
+fn an_unbound_filter_prints_as_one_that_binds_alike() {
+    for_each_seed(500, |random| {
+        let table = Table::random(random, 5);
+        let text = Generator::new(random, &table).condition(3).to_string();
+        let printed = parse(&text).unwrap().to_string();
+        assert_eq!(try_bind(&printed).ok(), try_bind(&text).ok(), "\n{text}\nprinted as\n{printed}");
+    });
 }
 
 #[test]

@@ -3,10 +3,13 @@
 mod operands;
 mod operators;
 
+use std::sync::Arc;
+
 use icesift_error::{Error, ErrorKind, Result};
 
+use super::errors::error_at;
 use super::lexer::{Lexer, Token};
-use super::{Ast, MAX_NESTING, MAX_TERMS, Node, Span, Tree, error_at};
+use super::tree::{Ast, MAX_NESTING, MAX_TERMS, Node, Span, Tree};
 
 const RESERVED: [&str; 11] = ["and", "or", "not", "null", "true", "false", "in", "is", "like", "ilike", "between"];
 
@@ -15,16 +18,17 @@ pub(crate) fn is_reserved(word: &str) -> bool {
     RESERVED.iter().any(|reserved| reserved.eq_ignore_ascii_case(word))
 }
 
-pub(crate) fn parse(filter: &str) -> Result<Ast> {
+pub fn parse(filter: &str) -> Result<Ast> {
     let mut lexer = Lexer::new(filter);
     let (token, span) = lexer.next()?;
-    let mut parser = Parser { filter, lexer, token, span, consumed_until: 0, open_brackets: 0, terms: 0 };
+    let mut parser =
+        Parser { filter: filter.into(), lexer, token, span, consumed_until: 0, open_brackets: 0, terms: 0 };
     let ast = parser.disjunction()?;
     if parser.token == Token::End { Ok(ast) } else { Err(parser.expected("AND, OR or the end of the filter")) }
 }
 
 struct Parser<'a> {
-    filter: &'a str,
+    filter: Arc<str>,
     lexer: Lexer<'a>,
     /// The next token, and its place.
     token: Token<'a>,
@@ -49,9 +53,8 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(&self, start: usize, node: Node) -> Result<Ast> {
-        let (span, height) = (start..self.consumed_until, node.height());
-        // The comparison at the bottom is not a level of nesting.
-        if height > MAX_NESTING + 1 { Err(self.too_deep(span)) } else { Ok(Box::new(Tree { node, span, height })) }
+        let tree = Tree::new(node, Some(self.filter.clone()), start..self.consumed_until);
+        if tree.is_too_deep() { Err(self.too_deep(tree.span.clone())) } else { Ok(Arc::new(tree)) }
     }
 
     fn count_term(&mut self) -> Result<()> {
@@ -60,7 +63,7 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let message = format_args!("the filter has more than {MAX_TERMS} terms and values");
-        Err(error_at(ErrorKind::LimitExceeded, self.filter, &self.span, message))
+        Err(error_at(ErrorKind::LimitExceeded, &self.filter, &self.span, message))
     }
 
     fn advance(&mut self) -> Result<Token<'a>> {
@@ -93,15 +96,15 @@ impl<'a> Parser<'a> {
 
     fn expected(&self, what: &str) -> Error {
         let ending = if self.token == Token::End { ", but the filter ends" } else { "" };
-        error_at(ErrorKind::InvalidFilter, self.filter, &self.span, format_args!("expected {what}{ending}"))
+        error_at(ErrorKind::InvalidFilter, &self.filter, &self.span, format_args!("expected {what}{ending}"))
     }
 
     fn invalid(&self, start: usize, message: &str) -> Error {
-        error_at(ErrorKind::InvalidFilter, self.filter, &(start..self.consumed_until), format_args!("{message}"))
+        error_at(ErrorKind::InvalidFilter, &self.filter, &(start..self.consumed_until), format_args!("{message}"))
     }
 
     fn too_deep(&self, span: Span) -> Error {
         let message = format_args!("the filter nests more than {MAX_NESTING} levels deep");
-        error_at(ErrorKind::LimitExceeded, self.filter, &span, message)
+        error_at(ErrorKind::LimitExceeded, &self.filter, &span, message)
     }
 }

@@ -14,7 +14,7 @@ impl Parser<'_> {
         match self.token {
             Token::Symbol("(") => {
                 let mut inner = self.bracketed(Self::disjunction)?;
-                inner.span = start..self.consumed_until;
+                Ast::get_mut(&mut inner).expect("the parser shares no node").span = start..self.consumed_until;
                 Ok(inner)
             }
             Token::Word(name) if !is_reserved(name) && self.lexer.at_bracket()? => {
