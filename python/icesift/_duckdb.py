@@ -12,10 +12,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from ._duckdb_filter import Untranslatable, to_filter
+from ._duckdb_filter import Untranslatable, to_predicate
 from ._error import Error
 from ._scan import Scan
-from ._sql import quoted
 from ._stream import to_reader
 
 VERSION = tuple(map(int, re.findall(r"\d+", duckdb.__version__)[:3]))
@@ -38,7 +37,7 @@ def register(
 
 def _select(name: str, kind: object) -> str:
     """A join would fail in pushing its keys down to a column of these types, so they go behind an expression."""
-    column = quoted([name])
+    column = '"' + name.replace('"', '""') + '"'
     return (
         f"CASE WHEN {column} IS NOT NULL THEN {column} END AS {column}" if str(kind) in ("UUID", "TIME_NS") else column
     )
@@ -59,12 +58,12 @@ class _Dataset(ds.Dataset):  # type: ignore[misc]
     def scanner(self, columns: list[str] | None = None, filter: ds.Expression | None = None) -> "_Scanner | ds.Scanner":
         names = columns or self._schema.names
         try:
-            row_filter, params = to_filter(filter, self._stored)
+            row_filter = to_predicate(filter, self._stored)
         except Untranslatable:
             # pyarrow applies the filter, as it would to any dataset, to the values as DuckDB sees them.
             rows = _Scanner(self._scan(), self._schema).to_reader()
             return ds.Scanner.from_batches(rows, columns=names, filter=filter)
-        scan = self._scan(row_filter=row_filter, params=params, selected_fields=names)
+        scan = self._scan(row_filter=row_filter, selected_fields=names)
         return _Scanner(scan, pa.schema(map(self._schema.field, names)))
 
 

@@ -1,4 +1,4 @@
-"""From the pyarrow expression that DuckDB 1.5 pushes down to a filter, with the meaning that it had in DuckDB."""
+"""From the pyarrow expression that DuckDB 1.5 pushes down to a predicate, with the meaning that it had in DuckDB."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from ._arrow_expression import Call, Field, Node, parse
-from ._sql import FALSE, TRUE, Column, Params, all_of, any_of, negated
+from ._native import Predicate
+from ._predicate import FALSE, TRUE, Column, all_of, any_of, negated
 
 _OPERATORS = {
     "equal": "=",
@@ -22,52 +23,49 @@ class Untranslatable(Exception):
     """An expression that DuckDB is not known to write."""
 
 
-def to_filter(expression: ds.Expression | None, schema: pa.Schema) -> tuple[str, Params]:
-    translator = _Translator(schema)
-    return TRUE if expression is None else translator.where(parse(expression)), translator.params
+def to_predicate(expression: ds.Expression | None, schema: pa.Schema) -> Predicate:
+    return TRUE if expression is None else _where(parse(expression), schema)
 
 
-class _Translator:
-    def __init__(self, schema: pa.Schema) -> None:
-        self.schema = schema
-        self.params = Params()
+def _where(node: Node, schema: pa.Schema) -> Predicate:
+    match node:
+        case Call("and_kleene", terms):
+            return all_of([_where(term, schema) for term in terms])
+        case Call("or_kleene", terms):
+            return any_of([_where(term, schema) for term in terms])
+        case Call(function, [Field(path), pa.Scalar() as value]) if function in _OPERATORS:
+            return _compare(Column.find(schema, path), _OPERATORS[function], value)
+        case Call("is_in", [Field(path)], options):
+            return _among(Column.find(schema, path), options["value_set"].values)
+        case Call("is_null" | "is_valid" as function, [Field(path)]):
+            return negated(Column.find(schema, path).is_null(), function == "is_null")
+        case Call("is_nan", [Field(path)]):
+            return Column.find(schema, path).is_nan()
+        case Call("invert", [Call("is_nan", [Field(path)])]):
+            column = Column.find(schema, path)
+            return negated(any_of([column.is_nan(), column.is_null()]))
+        case pa.BooleanScalar():
+            return TRUE if node.as_py() else FALSE
+    raise Untranslatable
 
-    def where(self, node: Node) -> str:
-        match node:
-            case Call("and_kleene", terms):
-                return all_of(map(self.where, terms))
-            case Call("or_kleene", terms):
-                return any_of(map(self.where, terms))
-            case Call(function, [Field(path), pa.Scalar() as value]) if function in _OPERATORS:
-                return self.compare(Column.find(self.schema, path), _OPERATORS[function], value)
-            case Call("is_in", [Field(path)], options):
-                return self.among(Column.find(self.schema, path), options["value_set"].values)
-            case Call("is_null" | "is_valid" | "is_nan" as function, [Field(path)]):
-                test = {"is_null": "IS NULL", "is_valid": "IS NOT NULL", "is_nan": "IS NAN"}[function]
-                return f"{Column.find(self.schema, path)} {test}"
-            case Call("invert", [Call("is_nan", [Field(path)])]):
-                column = Column.find(self.schema, path)
-                return all_of([f"{column} IS NOT NAN", f"{column} IS NOT NULL"])
-            case pa.BooleanScalar():
-                return TRUE if node.as_py() else FALSE
-        raise Untranslatable
 
-    def compare(self, column: Column, operator: str, value: pa.Scalar) -> str:
-        if not (_is_in_nanoseconds(column.type) and column.type.tz):
-            return self.params.compare_nan_last(column, operator, value)
-        # DuckDB sees such a column in microseconds, rounded towards 1970.
-        at = value.value
-        before, same, after = (self.params.add(pa.scalar(min(at + step, 2**63 - 1), value.type)) for step in (-1, 0, 1))
-        at_least = f"{column} >= {same}" if at > 0 else f"{column} > {before}"
-        at_most = f"{column} <= {same}" if at < 0 else f"{column} < {after}"
-        tests = {">=": at_least, "<=": at_most, "=": all_of([at_least, at_most])}
-        return tests.get(operator) or negated(tests[{"<": ">=", ">": "<=", "!=": "="}[operator]])
+def _compare(column: Column, operator: str, value: pa.Scalar) -> Predicate:
+    if not (_is_in_nanoseconds(column.type) and column.type.tz):
+        return column.compare_nan_last(operator, value)
+    # DuckDB sees such a column in microseconds, rounded towards 1970.
+    at = value.value
+    before, same, after = (pa.scalar(min(at + step, 2**63 - 1), value.type) for step in (-1, 0, 1))
+    at_least = column.compare(">=", same) if at > 0 else column.compare(">", before)
+    at_most = column.compare("<=", same) if at < 0 else column.compare("<", after)
+    tests = {">=": at_least, "<=": at_most, "=": all_of([at_least, at_most])}
+    return tests.get(operator) or negated(tests[{"<": ">=", ">": "<=", "!=": "="}[operator]])
 
-    def among(self, column: Column, values: pa.Array) -> str:
-        """A list is only a hint, which DuckDB tests again. It comes through Python's dates, which lose some values."""
-        if _is_in_nanoseconds(column.type) or _has_end_of_time(values) or pa.types.is_null(values.type):
-            return TRUE
-        return self.params.among_nan_last(column, values)
+
+def _among(column: Column, values: pa.Array) -> Predicate:
+    """A list is only a hint, which DuckDB tests again. It comes through Python's dates, which lose some values."""
+    if _is_in_nanoseconds(column.type) or _has_end_of_time(values) or pa.types.is_null(values.type):
+        return TRUE
+    return column.among_nan_last(values)
 
 
 def _is_in_nanoseconds(kind: Any) -> bool:

@@ -12,8 +12,9 @@ from duckdb._sources import ArrowScanSource
 from duckdb._sources.nodes import Binary, Col, In, Lit, Node, Postfix, Unary, Untranslatable, exact_value
 
 from ._error import Error
+from ._native import Predicate
+from ._predicate import MAX_DEPTH, Column, all_of, any_of, negated
 from ._scan import Scan
-from ._sql import MAX_DEPTH, Column, Params, all_of, any_of, negated
 from ._stream import to_reader
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
@@ -48,33 +49,27 @@ class Source(ArrowScanSource):  # type: ignore[misc]
         return to_reader(schema, batches, is_shared=True).__arrow_c_stream__(), True
 
     def _bind(self, names: list[str], filters: Sequence[Node]) -> Scan:
-        translator = _Translator(self._schema)
-        row_filter = all_of([translator.where(node, 0) for node in filters])
-        return self._scan(row_filter=row_filter, params=translator.params, selected_fields=names)
+        row_filter = all_of(_where(node, self._schema, 0) for node in filters)
+        return self._scan(row_filter=row_filter, selected_fields=names)
 
 
-class _Translator:
-    def __init__(self, schema: pa.Schema) -> None:
-        self.schema = schema
-        self.params = Params()
-
-    def where(self, node: Node, depth: int) -> str:
-        """A filter that is true, false or unknown just where the node is."""
-        match node:
-            case _ if depth > MAX_DEPTH:
-                pass
-            case Binary("AND" | "OR" as operator):
-                join = all_of if operator == "AND" else any_of
-                return join([self.where(term, depth + 1) for term in _chain(node)])
-            case Unary("NOT", operand):
-                return negated(self.where(operand, depth + 1))
-            case Binary("=" | "!=" | "<" | "<=" | ">" | ">=" as operator, Col(path), Lit() as constant):
-                return self.params.compare_nan_last(Column.find(self.schema, path), operator, _value(constant))
-            case In(Col(path), constants):
-                return f"{Column.find(self.schema, path)} IN {self.params.add([*map(_value, constants)])}"
-            case Postfix("IS NULL" | "IS NOT NULL" as test, Col(path)):
-                return f"{Column.find(self.schema, path)} {test}"
-        raise Untranslatable
+def _where(node: Node, schema: pa.Schema, depth: int) -> Predicate:
+    """A predicate that is true, false or unknown just where the node is."""
+    match node:
+        case _ if depth > MAX_DEPTH:
+            pass
+        case Binary("AND" | "OR" as operator):
+            join = all_of if operator == "AND" else any_of
+            return join([_where(term, schema, depth + 1) for term in _chain(node)])
+        case Unary("NOT", operand):
+            return negated(_where(operand, schema, depth + 1))
+        case Binary("=" | "!=" | "<" | "<=" | ">" | ">=" as operator, Col(path), Lit() as constant):
+            return Column.find(schema, path).compare_nan_last(operator, _value(constant))
+        case In(Col(path), constants):
+            return Column.find(schema, path).among([*map(_value, constants)])
+        case Postfix("IS NULL" | "IS NOT NULL" as test, Col(path)):
+            return negated(Column.find(schema, path).is_null(), test == "IS NULL")
+    raise Untranslatable
 
 
 def _chain(node: Binary) -> list[Node]:

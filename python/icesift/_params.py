@@ -24,17 +24,17 @@ class _TooManyValuesError(Exception):
     pass
 
 
-def to_param(name: str, value: object) -> tuple[pa.Table, bool]:
-    """A table whose one column holds the value or values, and whether they are a list."""
+def to_param(subject: str, value: object) -> tuple[pa.Table, bool]:
+    """A table whose one column holds the value or values, and whether they are a list. Errors name `subject`."""
     is_list = not isinstance(value, str | bytes | bytearray | memoryview | Mapping) and (
         isinstance(value, Iterable) or _is_arrow(value)
     )
     try:
         return pa.table({"values": _to_array(value if is_list else [value])}), is_list
     except _TooManyValuesError:
-        raise Error(f"parameter :{name} has more than {_MAX_VALUES} values", "limit_exceeded") from None
+        raise Error(f"{subject} has more than {_MAX_VALUES} values", "limit_exceeded") from None
     except (TypeError, ValueError, pa.ArrowException) as error:
-        raise Error(f"parameter :{name}: {error}", "invalid_argument") from None
+        raise Error(f"{subject}: {error}", "invalid_argument") from None
 
 
 def _is_arrow(values: object) -> bool:

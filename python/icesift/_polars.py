@@ -7,7 +7,7 @@ import pyarrow as pa
 from polars.io.plugins import register_io_source
 
 from ._error import Error
-from ._polars_filter import to_filter
+from ._polars_filter import to_predicate
 from ._scan import Scan
 
 _FRAME_BYTES = 8 << 20
@@ -26,9 +26,9 @@ def lazy_frame(scan: Callable[..., Scan]) -> pl.LazyFrame:
         columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _batch_size: int | None
     ) -> Iterator[pl.DataFrame]:
         # Polars counts its limit before its predicate, and a scan counts it after its filter.
-        row_filter, params = to_filter(predicate if limit is None else None, schema)
+        row_filter = to_predicate(predicate if limit is None else None, schema)
         names = schema.names if columns is None else columns
-        rows = scan(row_filter=row_filter, params=params, selected_fields=names, limit=limit)
+        rows = scan(row_filter=row_filter, selected_fields=names, limit=limit)
         for batches in _gathered(batch.select(names) for batch in rows.to_arrow_batch_reader()):
             frame = pl.DataFrame(pa.RecordBatchReader.from_batches(batches[0].schema, batches))
             yield frame if predicate is None else frame.filter(predicate)

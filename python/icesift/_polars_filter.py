@@ -1,4 +1,4 @@
-"""From a Polars predicate to a filter that keeps at least its rows. Polars then tests those rows itself."""
+"""From a Polars predicate to one of icesift's that keeps at least its rows. Polars then tests those rows itself."""
 
 import io
 import json
@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from ._sql import FALSE, MAX_DEPTH, TRUE, Column, Params, all_of, any_of, negated
+from ._native import Predicate
+from ._predicate import MAX_DEPTH, TRUE, Column, all_of, any_of, negated
 
 _OPERATORS = {"Eq": "=", "NotEq": "!=", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -21,22 +22,20 @@ class _Unknown(Exception):
     """A term whose meaning in a filter might differ from its meaning in Polars."""
 
 
-def to_filter(predicate: pl.Expr | None, schema: pa.Schema) -> tuple[str, Params]:
-    translator = _Translator(schema)
+def to_predicate(predicate: pl.Expr | None, schema: pa.Schema) -> Predicate:
     try:
         tree = None if predicate is None else json.loads(predicate.meta.serialize(format="json"))
-        return translator.where(tree, True, 0), translator.params
+        return _Translator(schema).where(tree, True, 0)
     except RecursionError:
-        return TRUE, Params()
+        return TRUE
 
 
 class _Translator:
     def __init__(self, schema: pa.Schema) -> None:
         self.schema = schema
-        self.params = Params()
 
-    def where(self, node: Node, truth: bool, depth: int) -> str:
-        """A filter that keeps every row for which the node is `truth`."""
+    def where(self, node: Node, truth: bool, depth: int) -> Predicate:
+        """A predicate that keeps every row for which the node is `truth`."""
         match node:
             case _ if depth > MAX_DEPTH:
                 return TRUE
@@ -50,7 +49,7 @@ class _Translator:
         except _Unknown:
             return TRUE
 
-    def leaf(self, node: Node, truth: bool) -> str:
+    def leaf(self, node: Node, truth: bool) -> Predicate:
         match node:
             case {"BinaryExpr": {"left": left, "op": op, "right": right}} if op in _OPERATORS:
                 if _is_constant(left):
@@ -63,14 +62,14 @@ class _Translator:
         column = self.column(node)
         if column.type != pa.bool_():
             raise _Unknown
-        return negated(str(column), truth)
+        return negated(column.as_predicate(), truth)
 
-    def boolean(self, function: Node, inputs: list[Node], truth: bool) -> str:
+    def boolean(self, function: Node, inputs: list[Node], truth: bool) -> Predicate:
         match function, inputs:
             case "IsNull" | "IsNotNull", [operand]:
-                return negated(f"{self.column(operand)} IS NULL", truth == (function == "IsNull"))
+                return negated(self.column(operand).is_null(), truth == (function == "IsNull"))
             case "IsNan" | "IsNotNan", [operand] if pa.types.is_floating((column := self.column(operand)).type):
-                return negated(f"{column} IS NAN", truth == (function == "IsNan"))
+                return negated(column.is_nan(), truth == (function == "IsNan"))
             case {"IsBetween": {"closed": closed}}, [operand, lower, upper] if closed in _ENDS:
                 above, below = _ENDS[closed]
                 return negated(
@@ -82,26 +81,26 @@ class _Translator:
                     raise _Unknown
                 values = _alike(column, lists.flatten())
                 null_passes = nulls_equal and truth == bool(values.null_count)
-                test = negated(self.params.among_nan_last(column, values), truth)
-                return any_of([test, f"{column} IS NULL" if null_passes else FALSE])
+                test = negated(column.among_nan_last(values), truth)
+                return any_of([test, column.is_null()]) if null_passes else test
         raise _Unknown
 
-    def search(self, function: Node, column: Column, text: pa.Array) -> str:
+    def search(self, function: Node, column: Column, text: pa.Array) -> Predicate:
         if not (_is_text(column.type) and _is_text(text.type)) or text.null_count:
             raise _Unknown
         match function:
             case "StartsWith":
-                return self.params.like(column, "", text[0].as_py(), "%")
+                return column.starts_with(text[0].as_py())
             case "EndsWith":
-                return self.params.like(column, "%", text[0].as_py(), "")
+                return column.ends_with(text[0].as_py())
             case {"Contains": {"literal": True}}:
-                return self.params.like(column, "%", text[0].as_py(), "%")
+                return column.contains(text[0].as_py())
         raise _Unknown
 
-    def compare(self, operand: Node, operator: str, constant: Node) -> str:
+    def compare(self, operand: Node, operator: str, constant: Node) -> Predicate:
         column = self.operand(operand)
         value = _alike(column, _constant(constant))[0]
-        return self.params.compare_nan_last(column, operator, value)
+        return column.compare_nan_last(operator, value)
 
     def operand(self, node: Node) -> Column:
         """A column, in the type that Polars casts it to, if that keeps its values."""

@@ -82,12 +82,13 @@ class Table:
             options: Tuning: "threads", "memory_budget" in bytes, "residual_cache_size" and "string_views".
         """
         params = _arguments.mapping("params", params)
+        condition: object = row_filter
         if _is_from_pyiceberg(row_filter):
-            from .pyiceberg import _to_filter
+            from .pyiceberg import _to_predicate
 
-            row_filter, params = _to_filter(row_filter, self.schema, case_sensitive)
+            condition, params = _to_predicate(row_filter, self.schema, case_sensitive), {}
         arguments = {
-            "row_filter": row_filter,
+            "row_filter": condition,
             "selected_fields": selected_fields,
             "case_sensitive": case_sensitive,
             "snapshot_id": snapshot_id,
@@ -99,7 +100,7 @@ class Table:
         }
         if isinstance(selected_fields, list):
             arguments["selected_fields"] = tuple(selected_fields)  # the scan must not change with the caller's list
-        bound = [(name, *to_param(name, value)) for name, value in params.items()]
+        bound = [(name, *to_param(f"parameter :{name}", value)) for name, value in params.items()]
         return Scan(Request(self._native, arguments, bound, _arguments.mapping("options", options)))
 
     def to_polars(

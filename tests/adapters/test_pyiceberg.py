@@ -315,6 +315,47 @@ def test_a_long_chain_is_no_nesting(orders):
     assert icesift.open(orders).scan(expression).count() == 14
 
 
+def test_a_scan_of_an_expression_pickles(table):
+    chance, ours = random.Random(3), icesift.open(table)
+    for _ in range(30):
+        scan = ours.scan(random_filter(chance, {}), ["id"])
+        assert ids(pickle.loads(pickle.dumps(scan))) == ids(scan)
+
+
+def test_an_expression_nests_as_deeply_as_a_filter(orders):
+    def nested(levels):
+        expression = ice.EqualTo("id", 1)
+        for level in range(levels):
+            expression = (ice.And if level % 2 else ice.Or)(expression, ice.LessThan("id", 5))
+        return expression
+
+    table = icesift.open(orders)
+    assert pickle.loads(pickle.dumps(table.scan(nested(256)))).count() == 5
+    with pytest.raises(icesift.Error, match="nests more than 256 levels") as raised:
+        table.scan(nested(257))
+    assert raised.value.kind == "limit_exceeded"
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        (ice.EqualTo("idd", 1), "no column `idd`; did you mean `id`?"),
+        (ice.EqualTo("id", "one"), "can't compare `id` (long) with 'one'"),
+        (ice.StartsWith("id", 1), "the prefix of id must be a string"),
+    ],
+)
+def test_a_wrong_expression_is_refused_in_its_own_terms(orders, expression, message):
+    with pytest.raises(icesift.Error) as raised:
+        icesift.open(orders).scan(expression)
+    assert (raised.value.kind, str(raised.value).splitlines()[0]) == ("invalid_filter", message)
+
+
+def test_a_column_may_be_named_like_a_metadata_column(tmp_path):
+    table = tables.write(tmp_path, pa.table({"_pos": [5, 6], "x": [None, 2]}))
+    scan = table.scan("x != 1")
+    assert [task.residual for task in plan_files(scan)] == [scan.row_filter]
+
+
 def test_other_objects_of_pyicebergs_are_refused(orders):
     for call in icesift.open, plan_files, icesift.open(orders).scan:
         with pytest.raises(icesift.Error, match=r"expected a PyIceberg \w+, not Schema") as raised:

@@ -3,6 +3,7 @@
 mod call;
 mod catalog;
 mod deep;
+mod predicate;
 mod scan;
 mod stream;
 mod table;
@@ -18,6 +19,8 @@ mod _native {
     use crate::call::cancel_waits;
     #[pymodule_export]
     use crate::catalog::Catalog;
+    #[pymodule_export]
+    use crate::predicate::Predicate;
     #[pymodule_export]
     use crate::scan::Scan;
     #[pymodule_export]

@@ -1,10 +1,11 @@
 //! Opening a table, and building its scans from Python's arguments.
 
-use icesift::{FileSchema, OpenOptions, Param, ScanBuilder};
+use icesift::{FileSchema, OpenOptions, ScanBuilder};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::call::{argument, invalid_argument, raise, released};
+use crate::predicate::{Predicate, param};
 use crate::scan::Scan;
 use crate::{stream, warnings};
 
@@ -105,9 +106,7 @@ impl Table {
             scan = with_argument(scan, name.extract()?, &value)?;
         }
         for (name, values, is_list) in params {
-            let array = stream::import(&values)?.column(0).clone();
-            let param = if is_list { Param::list(array) } else { Param::scalar(array) };
-            scan = scan.param(argument::<String>("params", &name)?, param);
+            scan = scan.param(argument::<String>("params", &name)?, param(&values, is_list)?);
         }
         for (name, value) in options {
             scan = with_option(scan, &argument::<String>("options", &name)?, &value)?;
@@ -118,6 +117,7 @@ impl Table {
 
 fn with_argument(scan: ScanBuilder, name: &str, value: &Bound<'_, PyAny>) -> PyResult<ScanBuilder> {
     Ok(match name {
+        "row_filter" if let Ok(built) = value.cast::<Predicate>() => scan.predicate(built.get().predicate.clone()),
         "row_filter" => scan.filter(argument::<String>(name, value)?),
         "selected_fields" => scan.select(argument::<Vec<String>>(name, value)?),
         "case_sensitive" => scan.case_sensitive(argument(name, value)?),

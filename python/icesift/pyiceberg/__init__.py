@@ -7,6 +7,7 @@ from pyiceberg.expressions import BooleanExpression
 from pyiceberg.table import DataScan, FileScanTask, Table
 
 from .._error import Error
+from .._native import Predicate
 from . import _acceleration, _filter, _metadata, _tasks
 
 __all__ = ["Acceleration", "accelerate", "plan_files"]
@@ -51,8 +52,8 @@ def _describe(table: object) -> tuple[str, str, dict[str, str]]:
     return held.metadata_location, _metadata.to_json(held.metadata), _metadata.storage_properties(held.io)
 
 
-def _to_filter(expression: object, schema: pa.Schema, case_sensitive: bool) -> tuple[str, dict[str, object]]:
-    return _filter.to_filter(_expect(expression, BooleanExpression), schema, case_sensitive)
+def _to_predicate(expression: object, schema: pa.Schema, case_sensitive: bool) -> Predicate:
+    return _filter.to_predicate(_expect(expression, BooleanExpression), schema, case_sensitive)
 
 
 def _expect(value: object, kind: type) -> Any:

@@ -1,4 +1,4 @@
-"""From a PyIceberg expression to a filter that keeps the rows that PyIceberg's reader would."""
+"""From a PyIceberg expression to a predicate that keeps the rows that PyIceberg's reader would."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -9,10 +9,8 @@ from pyiceberg.expressions.literals import DateLiteral, Literal, TimeLiteral, Ti
 from pyiceberg.schema import Schema
 
 from .._error import Error
-from .._sql import FALSE, TRUE, Params, all_of, any_of, negated, quoted
-
-# No manifest settles this, so it stands for "only reading the row will tell".
-_UNDECIDED = "_pos = 0"
+from .._native import Predicate
+from .._predicate import FALSE, TRUE, UNDECIDED, Column, all_of, any_of, negated
 
 _TESTS: dict[type, str] = {
     ice.EqualTo: "=",
@@ -20,37 +18,34 @@ _TESTS: dict[type, str] = {
     ice.LessThanOrEqual: "<=",
     ice.GreaterThan: ">",
     ice.GreaterThanOrEqual: ">=",
-    ice.StartsWith: "LIKE",
-    ice.In: "IN",
-    ice.IsNull: "NULL",
-    ice.IsNaN: "NAN",
+    ice.StartsWith: "starts_with",
+    ice.In: "in",
+    ice.IsNull: "is_null",
+    ice.IsNaN: "is_nan",
 }
 _NEGATIONS: dict[type, str] = {
     ice.NotEqualTo: "=",
-    ice.NotStartsWith: "LIKE",
-    ice.NotIn: "IN",
-    ice.NotNull: "NULL",
-    ice.NotNaN: "NAN",
+    ice.NotStartsWith: "starts_with",
+    ice.NotIn: "in",
+    ice.NotNull: "is_null",
+    ice.NotNaN: "is_nan",
 }
 _TEMPORAL_TYPES = {DateLiteral: pa.date32(), TimeLiteral: pa.time64("us"), TimestampLiteral: pa.timestamp("us")}
 
 
-def to_filter(expression: ice.BooleanExpression, schema: pa.Schema, case_sensitive: bool) -> tuple[str, Params]:
+def to_predicate(expression: ice.BooleanExpression, schema: pa.Schema, case_sensitive: bool) -> Predicate:
     """For icesift to read the rows with."""
     translator = _Translator(lambda term: _named_path(term, schema, case_sensitive), is_planning=False)
-    return translator.where(expression, True), translator.params
+    return translator.where(expression, True)
 
 
-def to_planning_filter(bound: ice.BooleanExpression, schema: Schema) -> tuple[str, Params]:
+def to_planning_predicate(bound: ice.BooleanExpression, schema: Schema) -> Predicate:
     """For icesift to plan with, when PyIceberg will read the rows.
 
-    PyIceberg tests a column with Arrow if the file has it, and with Python if not. Where those two differ, the filter
-    neither drops the file nor calls all its rows a match.
+    PyIceberg tests a column with Arrow if the file has it, and with Python if not. Where those two differ, the
+    predicate neither drops the file nor calls all its rows a match.
     """
-    if "_pos" in schema.column_names:
-        raise Error("a column is named _pos, which Iceberg reserves", "unsupported")
-    translator = _Translator(lambda term: _bound_path(term, schema), is_planning=True)
-    return translator.where(bound, True), translator.params
+    return _Translator(lambda term: _bound_path(term, schema), is_planning=True).where(bound, True)
 
 
 def _named_path(term: Any, schema: pa.Schema, case_sensitive: bool) -> list[str]:
@@ -83,9 +78,8 @@ class _Translator:
     def __init__(self, path_of: Callable[[Any], list[str]], is_planning: bool) -> None:
         self.path_of = path_of
         self.is_planning = is_planning
-        self.params = Params()
 
-    def where(self, expression: ice.BooleanExpression, truth: bool) -> str:
+    def where(self, expression: ice.BooleanExpression, truth: bool) -> Predicate:
         """The rows for which the expression is `truth`."""
         match expression:
             case ice.And() | ice.Or():
@@ -97,43 +91,47 @@ class _Translator:
                 return TRUE if isinstance(expression, ice.AlwaysTrue) == truth else FALSE
         kind = expression.as_unbound if isinstance(expression, ice.BoundPredicate) else type(expression)
         if kind in _TESTS:
-            return self.predicate(expression, _TESTS[kind], truth)
+            return self.leaf(expression, _TESTS[kind], truth)
         if kind in _NEGATIONS:
-            return self.predicate(expression, _NEGATIONS[kind], not truth)
+            return self.leaf(expression, _NEGATIONS[kind], not truth)
         raise Error(f"PyIceberg's {kind.__name__} has no meaning as a filter", "unsupported")
 
-    def predicate(self, predicate: Any, test: str, truth: bool) -> str:
-        column = quoted(self.path_of(predicate.term))
-        is_null = f"{column} IS NULL"
+    def leaf(self, expression: Any, test: str, truth: bool) -> Predicate:
+        column = Column(tuple(self.path_of(expression.term)))
         match test:
-            case "NULL":
-                return negated(is_null, truth)
-            case "IN":
-                return self.among(column, [_value(literal) for literal in predicate.literals], truth)
-            case "NAN":
-                text = f"{column} IS NAN"
-            case "LIKE" if isinstance(predicate.literal.value, str):
-                text = self.params.like(column, "", predicate.literal.value, "%")
-            case "LIKE":
-                raise Error(f"the prefix of {column} must be a string", "invalid_filter")
+            case "is_null":
+                return negated(column.is_null(), truth)
+            case "in":
+                return self.among(column, [_value(literal) for literal in expression.literals], truth)
+            case "is_nan":
+                holds = column.is_nan()
+            case "starts_with" if isinstance(expression.literal.value, str):
+                holds = column.starts_with(expression.literal.value)
+            case "starts_with":
+                raise Error(f"the prefix of {'.'.join(column.path)} must be a string", "invalid_filter")
             case operator:
-                text = f"{column} {operator} {self.params.add(_value(predicate.literal))}"
+                holds = column.compare(operator, _value(expression.literal))
         if truth or test in ("<", "<=", ">", ">="):
-            return negated(text, truth)
+            return negated(holds, truth)
         # For null, this negation is unknown in Arrow and true in Python.
-        return any_of([all_of([negated(text), negated(is_null)]), self.perhaps(is_null)])
+        is_null = column.is_null()
+        fails = all_of([negated(holds), negated(is_null)])
+        return _or_perhaps(fails, is_null) if self.is_planning else fails
 
-    def among(self, column: str, values: list[object], truth: bool) -> str:
+    def among(self, column: Column, values: list[object], truth: bool) -> Predicate:
         """PyIceberg's lists give true or false, even for null."""
-        listed = f"{column} IN {self.params.add(values)}"
-        test = listed if truth else any_of([negated(listed), f"{column} IS NULL"])
+        listed = column.among(values)
+        test = listed if truth else any_of([negated(listed), column.is_null()])
         if self.is_planning and any(isinstance(value, float) and value == 0 for value in values):
             # In a list, Arrow tells 0.0 from -0.0 and Python does not.
-            return any_of([all_of([test, f"{column} IS DISTINCT FROM 0"]), self.perhaps(f"{column} = 0")])
+            is_zero = column.compare("=", 0)
+            return _or_perhaps(all_of([test, any_of([negated(is_zero), column.is_null()])]), is_zero)
         return test
 
-    def perhaps(self, test: str) -> str:
-        return all_of([test, _UNDECIDED]) if self.is_planning else FALSE
+
+def _or_perhaps(certain: Predicate, doubtful: Predicate) -> Predicate:
+    """Keeps the `certain` rows, and leaves the `doubtful` ones for PyIceberg's reader to decide."""
+    return any_of([certain, all_of([doubtful, UNDECIDED])])
 
 
 def _chain(expression: ice.And | ice.Or) -> Iterator[ice.BooleanExpression]:

@@ -15,7 +15,7 @@ from pyiceberg.types import DoubleType, FloatType, strtobool
 
 from .._error import Error
 from .._table import Table, _open_metadata
-from ._filter import to_planning_filter
+from ._filter import to_planning_predicate
 from ._metadata import storage_properties, to_json
 from ._residuals import to_expressions
 from ._values import to_value
@@ -34,8 +34,9 @@ def plan(scan: DataScan) -> list[FileScanTask]:
         return []
     schema = scan.table_metadata.schema()
     bound = bind(schema, scan.row_filter, scan.case_sensitive)
-    row_filter, params = to_planning_filter(bound, schema)
-    planned = _open(scan, snapshot).scan(row_filter, params=params)._native.plan_files()
+    # The signature of `scan` is public, and so leaves predicates out.
+    predicate: Any = to_planning_predicate(bound, schema)
+    planned = _open(scan, snapshot).scan(predicate)._native.plan_files()
     entries = json.loads(planned.entries())
 
     files = _Files(scan.table_metadata, entries["partitions"])

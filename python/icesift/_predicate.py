@@ -1,0 +1,85 @@
+"""The predicates that the adapters build. `Table.scan` takes one as its `row_filter`."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ._native import Predicate
+from ._params import to_param
+
+TRUE, FALSE = Predicate("and"), Predicate("or")
+# Only reading a row will tell. A plan keeps this in its residuals, for a library that reads the files itself.
+UNDECIDED = Predicate("undecided")
+# How deep an adapter follows another library's filter. This is well within a predicate's limit on nesting.
+MAX_DEPTH = 100
+
+
+def all_of(terms: Iterable[Predicate]) -> Predicate:
+    return Predicate("and", *terms)
+
+
+def any_of(terms: Iterable[Predicate]) -> Predicate:
+    return Predicate("or", *terms)
+
+
+def negated(test: Predicate, truth: bool = False) -> Predicate:
+    """Where the test is false; or, given `truth`, where it is that."""
+    return test if truth else Predicate("not", test)
+
+
+class Column(NamedTuple):
+    """A column, or a field inside one. Only the tests that put NaN last need its type."""
+
+    path: tuple[str, ...]
+    type: Any = None
+
+    @classmethod
+    def find(cls, schema: pa.Schema, path: Sequence[str]) -> "Column":
+        kind = pa.struct(schema)
+        for name in path:
+            kind = kind.field(name).type
+        return cls(tuple(path), kind)
+
+    def as_predicate(self) -> Predicate:
+        """A boolean column by itself."""
+        return Predicate("boolean", self.path)
+
+    def is_null(self) -> Predicate:
+        return Predicate("is_null", self.path)
+
+    def is_nan(self) -> Predicate:
+        return Predicate("is_nan", self.path)
+
+    def compare(self, operator: str, value: object) -> Predicate:
+        """The operator is one of =, !=, <, <=, > and >=."""
+        return Predicate(operator, self.path, self._constant(value))
+
+    def among(self, values: Iterable[object]) -> Predicate:
+        return Predicate("in", self.path, self._constant(values))
+
+    def starts_with(self, text: str) -> Predicate:
+        return Predicate("starts_with", self.path, text)
+
+    def ends_with(self, text: str) -> Predicate:
+        return Predicate("ends_with", self.path, text)
+
+    def contains(self, text: str) -> Predicate:
+        return Predicate("contains", self.path, text)
+
+    def compare_nan_last(self, operator: str, value: object) -> Predicate:
+        """A comparison as Polars and DuckDB make it, with NaN above every number. The value is not NaN."""
+        if pa.types.is_floating(self.type) and operator in (">", ">="):
+            return negated(self.compare("<=" if operator == ">" else "<", value))
+        return self.compare(operator, value)
+
+    def among_nan_last(self, values: pa.Array) -> Predicate:
+        """Membership as Polars and DuckDB test it, with NaN equal to itself. It is unknown for null."""
+        values = values.drop_null()
+        if pa.types.is_floating(self.type) and any(value != value for value in values.to_pylist()):
+            return any_of([self.among(values), self.is_nan()])
+        return self.among(values)
+
+    def _constant(self, value: object) -> pa.Table:
+        table, _ = to_param(f"the constant for {'.'.join(self.path)}", value)
+        return table
