@@ -1,8 +1,10 @@
 //! TLS for both kinds of server: how far to check their certificates, and which one to show them.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use icesift_error::{Result, ensure, error};
+use icesift_storage::PerProcess;
+use rustls::client::Resumption;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature};
@@ -12,8 +14,10 @@ use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 /// Read at the first handshake, which a catalog on plain HTTP never makes.
-static SYSTEM_AUTHORITIES: LazyLock<RootCertStore> =
-    LazyLock::new(|| authorities(rustls_native_certs::load_native_certs().certs));
+fn system_authorities() -> &'static RootCertStore {
+    static AUTHORITIES: PerProcess<RootCertStore> = PerProcess::new();
+    AUTHORITIES.get(|| authorities(rustls_native_certs::load_native_certs().certs))
+}
 
 /// What must be right about a server's certificate.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -47,13 +51,20 @@ impl Tls<'_> {
             .map_err(|cause| error!(Internal, "{cause}"))?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier));
-        let Some(certificate) = self.certificate else { return Ok(builder.with_no_client_auth()) };
-        let path = self.key.unwrap_or(certificate);
-        let key = PrivateKeyDer::from_pem_file(path).map_err(|cause| error!(InvalidArgument, "key {path}: {cause}"))?;
-        builder
-            .with_client_auth_cert(read_certificates(certificate)?, key)
-            .map_err(|cause| error!(InvalidArgument, "certificate {certificate}: {cause}"))
+        let mut config = match self.certificate {
+            None => builder.with_no_client_auth(),
+            Some(certificate) => builder
+                .with_client_auth_cert(read_certificates(certificate)?, read_key(self.key.unwrap_or(certificate))?)
+                .map_err(|cause| error!(InvalidArgument, "certificate {certificate}: {cause}"))?,
+        };
+        // Sessions to resume are kept behind a lock, which a forked child could find held.
+        config.resumption = Resumption::disabled();
+        Ok(config)
     }
+}
+
+fn read_key(path: &str) -> Result<PrivateKeyDer<'static>> {
+    PrivateKeyDer::from_pem_file(path).map_err(|cause| error!(InvalidArgument, "key {path}: {cause}"))
 }
 
 fn read_certificates(path: &str) -> Result<Vec<CertificateDer<'static>>> {
@@ -89,7 +100,7 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, rustls::Error> {
         if self.check >= Check::Issuer {
             let certificate = ParsedCertificate::try_from(certificate)?;
-            let trusted = self.authorities.as_ref().unwrap_or_else(|| &SYSTEM_AUTHORITIES);
+            let trusted = self.authorities.as_ref().unwrap_or_else(|| system_authorities());
             verify_server_cert_signed_by_trust_anchor(&certificate, trusted, intermediates, now, self.algorithms.all)?;
             if self.check == Check::IssuerAndHost {
                 verify_server_name(&certificate, host)?;

@@ -5,16 +5,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 
-use crate::remote::{Fetched, Object};
+use crate::remote::{Fetched, Object, PerProcess};
 
 /// Of the key and the bookkeeping, so that tiny entries are bounded too.
 const ENTRY_BYTES: usize = 512;
 
-/// Bounded in bytes. The default keeps nothing.
+/// Bounded in bytes. The default keeps nothing, and a forked child starts with nothing.
 #[derive(Default)]
 pub(crate) struct Cache {
     capacity: usize,
-    entries: Mutex<Entries>,
+    entries: PerProcess<Mutex<Entries>>,
 }
 
 struct Entries {
@@ -30,7 +30,7 @@ pub(crate) enum Part {
 
 impl Cache {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, entries: Mutex::default() }
+        Self { capacity, entries: PerProcess::new() }
     }
 
     pub fn get(&self, object: &Object, part: Part) -> Option<Fetched> {
@@ -57,7 +57,7 @@ impl Cache {
     }
 
     fn lock(&self) -> MutexGuard<'_, Entries> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+        self.entries.get(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use http::HeaderMap;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use icesift_error::{Context, ErrorKind, Result, bail, error};
-use icesift_storage::Properties;
+use icesift_storage::{PerProcess, Properties};
 use reqwest::{Request, RequestBuilder};
 use url::Url;
 
@@ -100,7 +100,7 @@ pub struct OAuth2 {
     /// For a server that does not say how long its tokens last.
     lifetime: Option<u32>,
     margin: u32,
-    held: Mutex<Option<Token>>,
+    held: PerProcess<Mutex<Option<Token>>>,
 }
 
 #[derive(Clone)]
@@ -115,7 +115,7 @@ impl OAuth2 {
         let fields = fields.iter().filter_map(|&(key, value)| Some((key, value?)));
         let form = encode_pairs([("grant_type", "client_credentials")].into_iter().chain(fields));
         let headers = HeaderMap::new();
-        Self { url, headers, client, form, lifetime: None, margin: SECONDS_OF_MARGIN, held: Mutex::default() }
+        Self { url, headers, client, form, lifetime: None, margin: SECONDS_OF_MARGIN, held: PerProcess::new() }
     }
 
     /// `credential` is `id:secret`, or a secret alone.
@@ -152,9 +152,9 @@ impl OAuth2 {
         })
     }
 
-    /// Never held during a request: a fork would leave it locked. Threads that race just get a token each.
+    /// Never held during a request, which may be slow. Threads that race just get a token each.
     fn held(&self) -> MutexGuard<'_, Option<Token>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        self.held.get(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn token(&self, transport: &Transport) -> Result<String> {

@@ -4,7 +4,7 @@ use std::env;
 
 use http::header::AUTHORIZATION;
 use icesift_error::{Result, bail, ensure, error};
-use icesift_storage::{Properties, aws_credentials, block_on, fits_header};
+use icesift_storage::{PerProcess, Properties, aws_credentials, block_on, fits_header};
 use object_store::aws::{AwsAuthorizer, AwsCredentialProvider};
 use object_store::client::{HttpRequest, HttpRequestBody};
 use reqwest::Request;
@@ -12,7 +12,9 @@ use reqwest::Request;
 use crate::settings::Settings;
 
 pub struct Signer {
-    credentials: AwsCredentialProvider,
+    /// The provider holds a lock while it asks for a role's keys.
+    credentials: PerProcess<Result<AwsCredentialProvider>>,
+    properties: Properties,
     service: String,
     region: String,
 }
@@ -32,12 +34,18 @@ impl Signer {
             InvalidArgument,
             "the signing region or name is invalid"
         );
-        Ok(Some(Self { credentials: credentials(properties, &region)?, service, region }))
+        let signer = Self { credentials: PerProcess::new(), properties: properties.clone(), service, region };
+        signer.credentials()?;
+        Ok(Some(signer))
+    }
+
+    fn credentials(&self) -> Result<AwsCredentialProvider> {
+        self.credentials.get(|| credentials(&self.properties, &self.region)).clone()
     }
 
     /// For a request without a body.
     pub fn sign(&self, request: &mut Request) -> Result<()> {
-        let credentials = self.credentials.clone();
+        let credentials = self.credentials()?;
         let credential = block_on(async move {
             // The cause may quote a request that holds an identity token.
             let found = credentials.get_credential().await;

@@ -27,13 +27,16 @@ const MAX_QUOTED_CHARS: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Stores {
-    state: Mutex<State>,
+    /// As it was given. A forked child starts from these grants again, and renews them itself.
+    access: Access,
+    first_renewal: Option<SystemTime>,
+    state: PerProcess<Mutex<State>>,
     gates: PerProcess<Gates>,
 }
 
 #[derive(Default)]
 struct State {
-    access: Access,
+    grants: Vec<Grant>,
     /// How often the grants have been replaced.
     generation: u64,
     renew_at: Option<SystemTime>,
@@ -58,8 +61,7 @@ struct Gates {
 impl Stores {
     pub fn new(access: Access) -> Result<Self> {
         check_names(&access.options)?;
-        let state = State { renew_at: renewal_time(&access.grants), access, ..State::default() };
-        Ok(Self { state: state.into(), gates: PerProcess::new() })
+        Ok(Self { first_renewal: renewal_time(&access.grants), access, ..Self::default() })
     }
 
     /// `object_store` retries what is transient. This tries once more in the right region, and once with new keys.
@@ -74,7 +76,7 @@ impl Stores {
             // The old keys may still work, and if they don't, the second attempt to renew them reports why.
             let _ = self.renew(generation).await;
         }
-        let (mut may_move, mut may_renew) = (true, self.lock().access.vendor.is_some());
+        let (mut may_move, mut may_renew) = (true, self.access.vendor.is_some());
         loop {
             let client = self.client(address)?;
             let (result, exchanges) = observed(call(client.store)).await;
@@ -99,18 +101,18 @@ impl Stores {
 
     fn client(&self, address: &Address) -> Result<Client> {
         let state = self.lock();
-        let State { access, generation, regions, clients, .. } = &*state;
-        let mut applying: Vec<_> = (0..access.grants.len()).filter(|&at| covers(&access.grants[at], address)).collect();
-        applying.sort_by_key(|&at| access.grants[at].prefix.len());
+        let State { grants, generation, regions, clients, .. } = &*state;
+        let mut applying: Vec<_> = (0..grants.len()).filter(|&at| covers(&grants[at], address)).collect();
+        applying.sort_by_key(|&at| grants[at].prefix.len());
         let key = (address.bucket.clone(), applying);
         if let Some(client) = clients.get(&key) {
             return Ok(client.clone());
         }
-        let grants: Vec<_> = key.1.iter().map(|&at| &access.grants[at]).collect();
-        let mut settings = Settings::of(&address.bucket, &access.inherited, &grants, &access.options)?;
+        let grants: Vec<_> = key.1.iter().map(|&at| &grants[at]).collect();
+        let mut settings = Settings::of(&address.bucket, &self.access.inherited, &grants, &self.access.options)?;
         regions.get(&address.bucket).into_iter().for_each(|region| settings.set("region", region));
         let generation = *generation;
-        // Connecting takes a while, and a fork meanwhile must not find the lock taken.
+        // Connecting takes a while, which other requests need not wait for.
         drop(state);
 
         let mut secrets = Secrets::default();
@@ -142,13 +144,13 @@ impl Stores {
     /// Replaces the grants of this generation, unless another request has.
     async fn renew(&self, generation: u64) -> Result<()> {
         let _alone = self.gates().renewal.lock().await;
-        let vendor = Some(self.lock()).filter(|state| state.generation == generation).map(|s| s.access.vendor.clone());
-        let Some(vendor) = vendor.flatten() else { return Ok(()) };
+        let is_current = self.lock().generation == generation;
+        let Some(vendor) = self.access.vendor.clone().filter(|_| is_current) else { return Ok(()) };
         let grants = tokio::task::spawn_blocking(move || vendor.renew()).await;
         let grants = grants.map_err(|_| error!(Internal, "renewing the keys ended without an answer"))??;
         let mut state = self.lock();
         (state.renew_at, state.generation) = (renewal_time(&grants), generation + 1);
-        state.access.grants = grants;
+        state.grants = grants;
         state.clients.clear();
         Ok(())
     }
@@ -158,7 +160,8 @@ impl Stores {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        let first = || State { grants: self.access.grants.clone(), renew_at: self.first_renewal, ..State::default() };
+        self.state.get(|| first().into()).lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
