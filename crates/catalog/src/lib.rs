@@ -1,9 +1,15 @@
 //! Finds tables by name, in REST and SQL catalogs.
 
+// Each type of catalog uses only some of what they share.
+#![cfg_attr(not(all(feature = "rest", feature = "sql")), allow(dead_code))]
+
 mod config;
+#[cfg(feature = "rest")]
 mod rest;
 mod settings;
+#[cfg(feature = "sql")]
 mod sql;
+#[cfg(feature = "network")]
 mod tls;
 
 use std::fmt;
@@ -14,9 +20,7 @@ use icesift_error::{Context, Result, bail, ensure};
 use icesift_storage::{Grant, Properties, Vendor};
 
 use crate::config::Config;
-use crate::rest::RestCatalog;
 use crate::settings::Settings;
-use crate::sql::SqlCatalog;
 
 /// Where a table's metadata is, and what it takes to read the table's files.
 pub struct LoadedTable {
@@ -108,8 +112,14 @@ fn connect(name: &str, config: &Config, overrides: Properties) -> Result<Arc<dyn
         None => infer_type(uri()?)?.to_owned(),
     };
     match kind.as_str() {
-        "rest" => Ok(Arc::new(RestCatalog::connect(uri()?, &properties)?)),
-        "sql" | "jdbc" => Ok(Arc::new(SqlCatalog::connect(name, uri()?, &properties)?)),
+        #[cfg(feature = "rest")]
+        "rest" => Ok(Arc::new(rest::RestCatalog::connect(uri()?, &properties)?)),
+        #[cfg(feature = "sql")]
+        "sql" | "jdbc" => Ok(Arc::new(sql::SqlCatalog::connect(name, uri()?, &properties)?)),
+        #[cfg(not(feature = "rest"))]
+        "rest" => bail!(Unsupported, "icesift was built without the Cargo feature `rest`"),
+        #[cfg(not(feature = "sql"))]
+        "sql" | "jdbc" => bail!(Unsupported, "icesift was built without the Cargo feature `sql`"),
         "glue" => bail!(
             Unsupported,
             "the type glue is not supported, but Glue has a REST endpoint: set type=rest, \
@@ -133,4 +143,17 @@ fn infer_type(uri: &str) -> Result<&'static str> {
 fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+#[cfg(all(test, not(feature = "network")))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_catalog_names_its_missing_feature() {
+        for (kind, feature) in [("rest", "`rest`"), ("sql", "`sql`"), ("jdbc", "`sql`")] {
+            let error = Catalog::load(Some("test"), [("type".into(), kind.into())].into()).unwrap_err();
+            assert!(error.to_string().contains(feature), "{error}");
+        }
+    }
 }

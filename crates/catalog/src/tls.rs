@@ -14,10 +14,7 @@ use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 /// Read at the first handshake, which a catalog on plain HTTP never makes.
-fn system_authorities() -> &'static RootCertStore {
-    static AUTHORITIES: PerProcess<RootCertStore> = PerProcess::new();
-    AUTHORITIES.get(|| authorities(rustls_native_certs::load_native_certs().certs))
-}
+static SYSTEM_AUTHORITIES: PerProcess<RootCertStore> = PerProcess::new();
 
 /// What must be right about a server's certificate.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -100,7 +97,8 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, rustls::Error> {
         if self.check >= Check::Issuer {
             let certificate = ParsedCertificate::try_from(certificate)?;
-            let trusted = self.authorities.as_ref().unwrap_or_else(|| system_authorities());
+            let load = || authorities(rustls_native_certs::load_native_certs().certs);
+            let trusted = self.authorities.as_ref().unwrap_or_else(|| SYSTEM_AUTHORITIES.get(load));
             verify_server_cert_signed_by_trust_anchor(&certificate, trusted, intermediates, now, self.algorithms.all)?;
             if self.check == Check::IssuerAndHost {
                 verify_server_name(&certificate, host)?;

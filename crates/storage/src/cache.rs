@@ -5,7 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 
-use crate::remote::{Fetched, Object, PerProcess};
+use crate::fetch::Fetched;
+use crate::per_process::PerProcess;
+use crate::remote::Object;
 
 /// Of the key and the bookkeeping, so that tiny entries are bounded too.
 const ENTRY_BYTES: usize = 512;

@@ -1,24 +1,35 @@
 //! Reads files by the paths that a table records for them, wherever they now are, and counts what it reads.
 
+// Some of what the stores use lies outside their module.
+#![cfg_attr(not(feature = "stores"), allow(dead_code))]
+
+mod access;
 mod cache;
 mod counters;
+mod fetch;
 mod held;
 mod local;
+mod per_process;
 mod ranges;
 mod relocation;
+#[cfg_attr(not(feature = "stores"), path = "no_remote.rs")]
 mod remote;
 mod secrets;
 mod source;
 mod spill;
+mod stop;
 mod storage;
 #[cfg(test)]
 mod tests;
 
+pub use crate::access::{Access, Grant, Properties, Vendor};
 pub use crate::counters::Counts;
-pub use crate::remote::{
-    Access, Grant, PerProcess, Properties, Vendor, aws_credentials, block_on, bytes_to_open, canonical_url,
-    fits_header, is_stopped, unless_stopped,
-};
+pub use crate::fetch::bytes_to_open;
+pub use crate::per_process::PerProcess;
+pub use crate::remote::canonical_url;
+#[cfg(feature = "stores")]
+pub use crate::remote::{aws_credentials, block_on, fits_header};
 pub use crate::secrets::{Secrets, names_a_secret, without_secrets};
 pub use crate::source::{MIN_ROOM_BYTES, Source};
+pub use crate::stop::{is_stopped, unless_stopped};
 pub use crate::storage::{Opening, Storage, absolute_local_path, is_url, local_path};

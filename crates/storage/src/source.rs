@@ -10,10 +10,11 @@ use icesift_error::{ErrorKind, Result, ensure};
 
 use crate::cache::{Cache, Part};
 use crate::counters::Counters;
+use crate::fetch::{Fetched, SMALL_FILE_BYTES, Version};
 use crate::held::{Held, Span};
 use crate::local::LocalFile;
 use crate::ranges::{MAX_REQUEST_BYTES, coalesced, split};
-use crate::remote::{Fetched, Object, SMALL_FILE_BYTES, Version, spawn};
+use crate::remote::{Object, spawn};
 use crate::spill::spill;
 
 /// A prefetch may take this much memory, however little room it is given.

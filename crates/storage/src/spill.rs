@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use icesift_error::{Result, error};
 
+use crate::fetch::Fetched;
 use crate::held::{Place, Span};
 use crate::local::LocalFile;
-use crate::remote::Fetched;
 
 /// Takes one piece at a time. The file is gone when its spans are.
 pub(crate) fn spill(pieces: impl Iterator<Item = Result<Fetched>>) -> Result<Vec<Span>> {

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use bytes::Bytes;
 use icesift_error::{Context, MAX_DECODED_BYTES, Result, ensure};
 
+use crate::access::Access;
 use crate::cache::{Cache, Part};
 use crate::counters::{Counters, Counts};
+use crate::fetch::{Fetched, Wanted, footer_len, tail_len};
 use crate::local::{self, LocalFile};
 use crate::relocation::{Relocation, Spelling};
-use crate::remote::{Access, Fetched, Object, Pending, Stores, Wanted, footer_len, spawn, tail_len};
+use crate::remote::{Object, Pending, Stores, spawn};
 use crate::secrets::without_secrets;
 use crate::source::{File, Source};
 

@@ -3,11 +3,11 @@
 use icesift_error::Result;
 use object_store::aws::{AmazonS3Builder, AwsCredentialProvider};
 
-use super::Properties;
 use super::address::{Bucket, Service};
 use super::connect::{check_sendable, parsed, unbuildable};
 use super::http::SharedClients;
 use super::settings::Settings;
+use crate::access::Properties;
 
 /// Unless it has all the settings of one of these, `object_store` asks the EC2 instance's metadata service.
 const OTHER_SOURCES: [&[&str]; 4] = [

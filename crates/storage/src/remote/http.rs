@@ -10,10 +10,11 @@ use http::{StatusCode, Uri};
 use icesift_error::{Result, error};
 use object_store::ClientOptions;
 use object_store::client::{
-    HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService, ReqwestConnector,
+    HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService,
 };
 
-use super::per_process::PerProcess;
+use super::client;
+use crate::per_process::PerProcess;
 
 /// Past this many sets of options, clients are shared no further.
 const MAX_SHARED_CLIENTS: usize = 32;
@@ -53,11 +54,8 @@ struct Client {
 impl Client {
     fn inner(&self) -> Result<&HttpClient> {
         let connect = || {
-            // This fails only if the program has already chosen a provider, which then serves.
-            #[allow(deprecated, reason = "ring has no post-quantum ciphers, but builds far faster than AWS-LC")]
-            let _ = rustls::crypto::ring::default_provider().install_default();
-            let client = ReqwestConnector::default().connect(&self.options);
-            client.map_err(|cause| error!(InvalidArgument, "no HTTP client could be set up: {}", root_cause(&cause)))
+            let client = client::build(&self.options).map(HttpClient::new);
+            client.map_err(|cause| error!(InvalidArgument, "no HTTP client could be set up: {}", root_cause(&*cause)))
         };
         self.inner.get(connect).as_ref().map_err(Clone::clone)
     }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use futures_util::TryStreamExt;
 use icesift_error::{ErrorKind, MAX_DECODED_BYTES, Result, bail, ensure};
 use object_store::{GetOptions, GetRange, GetResult, ObjectStore};
@@ -11,14 +10,10 @@ use object_store::{GetOptions, GetRange, GetResult, ObjectStore};
 use super::Stores;
 use super::address::{Address, Service};
 use crate::counters::Counters;
+use crate::fetch::{Fetched, Version, Wanted};
 use crate::source::check_within;
 use crate::storage::check_size;
 
-/// A file up to this size is fetched whole: that takes less time than a second request would.
-pub(crate) const SMALL_FILE_BYTES: u64 = 1 << 20;
-/// Of a larger file this much is fetched, and a thousandth of its size, which footers rarely exceed.
-const MIN_TAIL_BYTES: u64 = 128 << 10;
-const MAX_TAIL_BYTES: u64 = 4 << 20;
 /// More than this is allocated only as it arrives.
 const MAX_RESERVED_BYTES: u64 = 16 << 20;
 
@@ -27,28 +22,6 @@ pub(crate) struct Object {
     address: Arc<Address>,
     stores: Arc<Stores>,
     counters: Arc<Counters>,
-}
-
-/// What tells an object from another that has replaced it.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Version {
-    pub len: u64,
-    tag: Option<String>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Fetched {
-    pub version: Version,
-    pub start: u64,
-    pub bytes: Bytes,
-}
-
-pub(crate) enum Wanted {
-    All,
-    Range(Range<u64>),
-    /// At most this many, from the start or up to the end.
-    First(u64),
-    Last(u64),
 }
 
 impl Object {
@@ -132,19 +105,6 @@ impl Object {
         ensure!(!is_http, Unsupported, "a folder can't be listed over HTTP; give the URL of a metadata or data file");
         Ok(&self.address.key)
     }
-}
-
-/// About what opening a remote file of this recorded size brings into memory.
-pub fn bytes_to_open(size: Option<u64>) -> u64 {
-    tail_len(size).min(size.unwrap_or(u64::MAX))
-}
-
-pub(crate) fn tail_len(size: Option<u64>) -> u64 {
-    if size > Some(SMALL_FILE_BYTES) { footer_len(size) } else { SMALL_FILE_BYTES }
-}
-
-pub(crate) fn footer_len(size: Option<u64>) -> u64 {
-    (MIN_TAIL_BYTES + size.unwrap_or(0) / 1000).min(MAX_TAIL_BYTES)
 }
 
 /// The bytes, and how many were promised. It stops early where the caller is going to refuse them.

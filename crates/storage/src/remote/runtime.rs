@@ -1,8 +1,6 @@
 //! Runs requests for threads that are not async, and lets those stop waiting.
 
-use std::cell::RefCell;
 use std::num::NonZero;
-use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -11,35 +9,17 @@ use icesift_error::{Result, bail, ensure, error};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::AbortHandle;
 
-use super::per_process::PerProcess;
+use crate::per_process::PerProcess;
+use crate::stop::is_stopped;
 
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 /// Enough to decrypt what a fast network delivers.
 const MAX_THREADS: usize = 8;
 
-thread_local! {
-    static SHOULD_STOP: RefCell<Option<Rc<dyn Fn() -> bool>>> = const { RefCell::new(None) };
-}
-
 /// A request under way. Dropping it calls the request off.
 pub(crate) struct Pending<T> {
     result: Receiver<Result<T>>,
     task: Result<AbortHandle>,
-}
-
-/// Runs `work`, in which any wait for the network fails soon after `should_stop`, or an outer one, says so.
-pub fn unless_stopped<T>(should_stop: impl Fn() -> bool + 'static, work: impl FnOnce() -> T) -> T {
-    let outer = SHOULD_STOP.with_borrow(Clone::clone);
-    let asks_outer = outer.clone();
-    SHOULD_STOP.set(Some(Rc::new(move || should_stop() || asks_outer.as_ref().is_some_and(|asks| asks()))));
-    let result = work();
-    SHOULD_STOP.set(outer);
-    result
-}
-
-/// Whether the thread has been told to stop waiting, by way of [`unless_stopped`].
-pub fn is_stopped() -> bool {
-    SHOULD_STOP.with_borrow(Clone::clone).is_some_and(|asks| asks())
 }
 
 /// Runs a future on this process's runtime, and waits for it.

@@ -9,7 +9,7 @@ use object_store::azure::AzureConfigKey;
 use object_store::gcp::GoogleConfigKey;
 
 use super::address::{Bucket, Service};
-use super::{Grant, Properties};
+use crate::access::{Grant, Properties};
 
 /// The one option that `object_store` has no name for.
 pub(super) const MAX_RETRIES: &str = "max_retries";
@@ -133,9 +133,8 @@ impl Settings {
         self.values.get(&self.dialect.name(name)?).map(String::as_str)
     }
 
-    /// By the spellings that `object_store` takes for true.
     pub fn is_on(&self, name: &str) -> bool {
-        self.get(name).is_some_and(|value| ["1", "true", "on", "yes", "y"].contains(&&*value.to_ascii_lowercase()))
+        self.get(name).and_then(parse_flag) == Some(true)
     }
 
     pub fn set(&mut self, name: &str, value: &str) {
@@ -186,6 +185,15 @@ pub(super) fn check_names(options: &Properties) -> Result<()> {
     match options.keys().find(|name| !is_known(name)) {
         Some(name) => bail!(InvalidArgument, "there is no storage option `{name}`"),
         None => Ok(()),
+    }
+}
+
+/// By the spellings that `object_store` takes.
+pub(super) fn parse_flag(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "1" | "true" | "on" | "yes" | "y" => Some(true),
+        "0" | "false" | "off" | "no" | "n" => Some(false),
+        _ => None,
     }
 }
 

@@ -10,15 +10,14 @@ use icesift_error::{Context, Error, ErrorKind, Result, error, new_error};
 use object_store::ObjectStore;
 use tokio::sync::{Mutex as AsyncMutex, Semaphore};
 
-use super::access::renewal_time;
 use super::address::{Address, Bucket};
 use super::connect::{NO_CREDENTIALS, connect};
 use super::http::{Exchanges, observed, root_cause};
-use super::per_process::PerProcess;
 use super::settings::{Settings, check_names};
-use super::{Access, Grant};
 use crate::Secrets;
+use crate::access::{Access, Grant, renewal_time};
 use crate::counters::Counters;
+use crate::per_process::PerProcess;
 use crate::relocation::Spelling;
 
 /// Well below the usual limit of 256 open files on a Mac.

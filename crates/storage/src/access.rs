@@ -40,7 +40,7 @@ pub trait Vendor: Send + Sync {
 }
 
 /// When to replace grants that have just arrived.
-pub(super) fn renewal_time(grants: &[Grant]) -> Option<SystemTime> {
+pub(crate) fn renewal_time(grants: &[Grant]) -> Option<SystemTime> {
     let properties = grants.iter().flat_map(|grant| &grant.properties);
     let expiries = properties.filter(|(name, _)| name.contains("token-expires-at"));
     let expiry =

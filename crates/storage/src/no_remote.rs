@@ -1,0 +1,75 @@
+//! Takes the place of `remote` in a build without the feature `stores`. No [`Object`] can be made, so no request can.
+
+use std::convert::Infallible;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+use icesift_error::{Result, bail};
+
+use crate::access::Access;
+use crate::counters::Counters;
+use crate::fetch::{Fetched, Version, Wanted};
+
+#[derive(Debug, Default)]
+pub(crate) struct Stores {}
+
+#[derive(Clone)]
+pub(crate) struct Object(Infallible);
+
+pub(crate) struct Pending<T>(Infallible, PhantomData<T>);
+
+impl Stores {
+    pub fn new(_: Access) -> Result<Self> {
+        Ok(Self {})
+    }
+}
+
+impl Object {
+    pub fn new(_: &str, _: &Arc<Stores>, _: &Arc<Counters>) -> Result<Self> {
+        bail!(
+            Unsupported,
+            "icesift was built without the Cargo feature `stores`, so it reads no URL; \
+             if there is a local copy, map this prefix to it with `relocate`"
+        )
+    }
+
+    pub fn path(&self) -> &str {
+        match self.0 {}
+    }
+
+    pub fn get(self, _: Wanted) -> Pending<Fetched> {
+        match self.0 {}
+    }
+
+    pub fn get_from(self, _: Version, _: Range<u64>) -> Pending<Fetched> {
+        match self.0 {}
+    }
+
+    pub fn get_tail(self, _: Option<u64>, _: u64) -> Pending<Fetched> {
+        match self.0 {}
+    }
+
+    pub fn list(self) -> Pending<Vec<String>> {
+        match self.0 {}
+    }
+
+    pub fn list_below(self) -> Pending<Vec<(String, u64)>> {
+        match self.0 {}
+    }
+}
+
+impl<T> Pending<T> {
+    pub fn wait(self) -> Result<T> {
+        match self.0 {}
+    }
+}
+
+pub(crate) fn spawn<T>(request: Pending<T>) -> Pending<T> {
+    request
+}
+
+/// No URL names an object.
+pub fn canonical_url(_: &str) -> Option<String> {
+    None
+}
