@@ -5,11 +5,11 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "crates/icesift/src"
 # From the bottom up, as in CONTRIBUTING.md.
-LAYERS = """
-    scheduler columns footers progress tally param predicate task
-    run source sink bound_scan plan reader batches scan shard
-    provenance table builder open catalog refresh serialized report
-""".split()
+LAYERS = [
+    *("scheduler", "columns", "footers", "progress", "tally", "param", "predicate", "task"),
+    *("run", "source", "sink", "bound_scan", "plan", "reader", "batches", "scan", "shard"),
+    *("provenance", "table", "builder", "open", "catalog", "refresh", "serialized", "report"),
+]
 
 
 def module_of(path):
