@@ -13,6 +13,7 @@ TRUE, FALSE = Predicate("and"), Predicate("or")
 UNDECIDED = Predicate("undecided")
 # How deep an adapter follows another library's filter. This is well within a predicate's limit on nesting.
 MAX_DEPTH = 100
+_PLAIN_SCALARS = (pa.Int32Scalar, pa.Int64Scalar, pa.DoubleScalar, pa.StringScalar, pa.LargeStringScalar)
 
 
 def all_of(terms: Iterable[Predicate]) -> Predicate:
@@ -53,10 +54,11 @@ class Column(NamedTuple):
 
     def compare(self, operator: str, value: object) -> Predicate:
         """The operator is one of =, !=, <, <=, > and >=."""
-        return Predicate(operator, self.path, self._constant(value))
+        plain = _as_plain(value)
+        return Predicate(operator, self.path, self._to_table(value) if plain is None else plain)
 
     def among(self, values: Iterable[object]) -> Predicate:
-        return Predicate("in", self.path, self._constant(values))
+        return Predicate("in", self.path, self._to_table(values))
 
     def starts_with(self, text: str) -> Predicate:
         return Predicate("starts_with", self.path, text)
@@ -80,6 +82,14 @@ class Column(NamedTuple):
             return any_of([self.among(values), self.is_nan()])
         return self.among(values)
 
-    def _constant(self, value: object) -> pa.Table:
+    def _to_table(self, value: object) -> pa.Table:
         table, _ = to_param(f"the constant for {'.'.join(self.path)}", value)
         return table
+
+
+def _as_plain(value: Any) -> object:
+    """The value as a bool, long, double or string, if it is one. These cross to Rust far faster than a table does."""
+    if type(value) in _PLAIN_SCALARS:
+        value = value.as_py()
+    is_plain = -(2**63) <= value < 2**63 if type(value) is int else type(value) in (bool, float, str)
+    return value if is_plain else None

@@ -2,7 +2,7 @@
 
 use icesift::{Expression, Param};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyString, PyTuple};
 
 use crate::call::{argument, invalid_argument};
 use crate::stream;
@@ -45,12 +45,12 @@ fn build(operator: &str, operands: &[Bound<'_, PyAny>]) -> PyResult<icesift::Pre
         ("boolean", [path]) => column(path)?.into(),
         ("is_null", [path]) => column(path)?.is_null(),
         ("is_nan", [path]) => column(path)?.is_nan(),
-        ("=", [path, value]) => column(path)?.eq(param(value, false)?),
-        ("!=", [path, value]) => column(path)?.not_eq(param(value, false)?),
-        ("<", [path, value]) => column(path)?.lt(param(value, false)?),
-        ("<=", [path, value]) => column(path)?.lt_eq(param(value, false)?),
-        (">", [path, value]) => column(path)?.gt(param(value, false)?),
-        (">=", [path, value]) => column(path)?.gt_eq(param(value, false)?),
+        ("=", [path, value]) => column(path)?.eq(constant(value)?),
+        ("!=", [path, value]) => column(path)?.not_eq(constant(value)?),
+        ("<", [path, value]) => column(path)?.lt(constant(value)?),
+        ("<=", [path, value]) => column(path)?.lt_eq(constant(value)?),
+        (">", [path, value]) => column(path)?.gt(constant(value)?),
+        (">=", [path, value]) => column(path)?.gt_eq(constant(value)?),
         ("in", [path, values]) => column(path)?.is_in(param(values, true)?),
         ("starts_with", [path, prefix]) => column(path)?.starts_with(&text(prefix)?),
         ("ends_with", [path, suffix]) => column(path)?.ends_with(&text(suffix)?),
@@ -65,6 +65,17 @@ fn term(term: &Bound<'_, PyAny>) -> PyResult<icesift::Predicate> {
 
 fn column(path: &Bound<'_, PyAny>) -> PyResult<Expression> {
     argument::<Vec<String>>("row_filter", path).map(Expression::path)
+}
+
+/// A plain Python value, or any other in a table.
+fn constant(value: &Bound<'_, PyAny>) -> PyResult<Param> {
+    match value {
+        _ if value.is_instance_of::<PyBool>() => argument::<bool>("row_filter", value).map(Param::from),
+        _ if value.is_instance_of::<PyInt>() => argument::<i64>("row_filter", value).map(Param::from),
+        _ if value.is_instance_of::<PyFloat>() => argument::<f64>("row_filter", value).map(Param::from),
+        _ if value.is_instance_of::<PyString>() => argument::<String>("row_filter", value).map(Param::from),
+        table => param(table, false),
+    }
 }
 
 /// The value or values in the one column of a table, as `_params.py` makes it.
