@@ -6,9 +6,10 @@ from pathlib import Path
 SOURCE = Path(__file__).parent.parent / "crates/icesift/src"
 # From the bottom up, as in CONTRIBUTING.md.
 LAYERS = [
-    *("scheduler", "capacity", "session", "columns", "footers", "progress", "tally", "param", "predicate", "task"),
-    *("run", "source", "sink", "clauses", "bound_scan", "planner", "reader", "stream", "ordered", "batches"),
-    *("scan", "aggregation", "plan", "stored_plan"),
+    *("scheduler", "capacity", "cache", "session", "columns", "footers", "progress", "tally"),
+    *("param", "predicate", "task"),
+    *("run", "source", "indexes", "sink", "clauses", "bound_scan", "planner", "reader", "stream", "ordered", "batches"),
+    *("scan", "aggregation", "plan", "stored_plan", "indexing"),
     *("provenance", "table", "builder", "open", "catalog", "refresh", "serialized", "report", "inspect"),
 ]
 

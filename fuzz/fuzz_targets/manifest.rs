@@ -13,7 +13,7 @@ use icesift_error::Result;
 use icesift_expr::{BindOptions, Expr, bind};
 use icesift_fuzz::{accepted, avro, plant, scratch_folder};
 use icesift_storage::Storage;
-use icesift_table::{DeleteIndex, Manifest, ManifestContent, PlanOptions, Planner, Table, Version};
+use icesift_table::{DeleteIndex, Manifest, ManifestContent, ManifestFile, PlanOptions, Planner, Table, Version};
 use serde_json::{Value as Json, json};
 
 const SEPARATOR: u8 = 0xfe;
@@ -83,13 +83,13 @@ fn plan_list(file: &[u8], filter: Expr) -> Result<()> {
 
 fn plan_manifests(deletes: &[u8], data: &[u8], spec: usize, filter: Expr) -> Result<()> {
     let planner = planner(false, filter)?;
-    let mut manifest = Manifest::default();
+    let (mut manifest, file) = (Manifest::default(), |avro: &[u8]| ManifestFile::from(avro.to_vec()));
     (manifest.spec_id, manifest.first_row_id) = (Some(spec as i32), Some(5));
     manifest.content = ManifestContent::Deletes;
-    let deletes = accepted(planner.decode_delete_manifest(&manifest, deletes).and_then(DeleteIndex::new));
+    let deletes = accepted(planner.decode_delete_manifest(&manifest, &file(deletes)).and_then(DeleteIndex::new));
     let deletes = deletes.map_or_else(|| DeleteIndex::new(Vec::new()), Ok)?;
     manifest.content = ManifestContent::Data;
-    for task in planner.decode_data_manifest(&manifest, data, &deletes)? {
+    for task in planner.decode_data_manifest(&manifest, &file(data), &deletes)? {
         assert!(!task.residual.is_false());
         assert!(task.deletes.files().all(|delete| delete.sequence_number >= task.sequence_number));
     }

@@ -18,6 +18,12 @@ def path(given: StrPath) -> str:
         raise Error(f"{given!r} is not a path in UTF-8: {error}", "invalid_argument") from None
 
 
+def local_folder(given: StrPath) -> str:
+    """Absolute, with `~` expanded. An empty path or a URL stays as it is, to be refused."""
+    text = path(given)
+    return os.path.abspath(os.path.expanduser(text)) if text and "://" not in text else text
+
+
 def mapping(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping | None):
         raise Error(f"{name} must be a mapping, not {type(value).__name__}", "invalid_argument")

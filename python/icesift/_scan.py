@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 import pyarrow as pa
 
 from . import _arguments, _native
+from ._error import Error
 from ._native import FileTask
 from ._report import Report
 from ._stream import to_reader
@@ -33,6 +34,13 @@ class Request:
         for index, count in self.shards:
             scan = scan.shard(index, count)
         return scan
+
+
+class IndexSummary(TypedDict):
+    files: int
+    files_added: int
+    rows: int
+    bytes: int
 
 
 class Scan:
@@ -73,6 +81,13 @@ class Scan:
         from ._ray import read
 
         return read(self, **options)
+
+    def build_index(self, column: str, *, progress: Callable[[int, int], object] | None = None) -> IndexSummary:
+        """`Table.build_index` for the files that this scan would read."""
+        if progress is not None and not callable(progress):
+            raise Error("progress must be a function of two numbers: the files done, and all", "invalid_argument")
+        files, files_added, rows, size = self._native.build_index(column, progress)
+        return {"files": files, "files_added": files_added, "rows": rows, "bytes": size}
 
     def shard(self, index: int, count: int) -> Scan:
         """One of `count` scans that together give each row exactly once, balanced by the bytes of the files."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, cast
@@ -17,7 +17,7 @@ from ._error import Error
 from ._inspect import Inspect
 from ._params import to_param
 from ._report import Report
-from ._scan import Request, Scan
+from ._scan import IndexSummary, Request, Scan
 
 if TYPE_CHECKING:
     import duckdb
@@ -65,6 +65,21 @@ class Table:
     def describe(self) -> Report:
         """The table's schema, partitioning and snapshots."""
         return Report(*self._native.describe())
+
+    def build_index(self, column: str, *, progress: Callable[[int, int], object] | None = None) -> IndexSummary:
+        """Index a column, so that `=` and `IN` read only the runs of rows that may match.
+
+        The index is kept in the session's `cache_dir`, and nothing is written to the table. A file without an index is
+        just read, and building again reads only such files.
+
+        Args:
+            column: A column's name, or a path through structs such as "a.b".
+            progress: Is called now and then with the number of files that are done, and the number to be read.
+
+        Returns:
+            The number of "files" and their "rows", the "files_added" by this call, and the index's "bytes".
+        """
+        return self.scan(selected_fields=()).build_index(column, progress=progress)
 
     def scan(
         self,

@@ -4,6 +4,8 @@ from collections import Counter
 from decimal import Decimal
 from random import Random
 
+from caching import InEveryCache
+
 from .builder import bound, columns, field, struct_of
 from .builder.files import METRICS
 from .checks import NAN
@@ -106,7 +108,7 @@ def test_both_sinks_agree_with_a_plain_scan(create):
     spared = Counter()
     for seed in range(12):
         random = Random(seed)
-        table = RandomTable(create, random).table.open()
+        table = InEveryCache(RandomTable(create, random).table.save())
         for _ in range(25):
             ordered, scan, aggregates, keys = check_at_random(table, random.choice(FILTERS), random, VALUES, NUMBERS)
             for report in (ordered.explain(True), scan.explain(True, aggregates=aggregates, group_by=keys)):

@@ -12,6 +12,7 @@ import icesift
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from caching import InEveryCache
 from generators import arrays
 from generators.filters import Filters, for_icesift
 from generators.schemas import columns
@@ -42,7 +43,7 @@ def history(request, spark):
 def case(request, history):
     writer, states = history
     state, rng = states[request.param], Random(request.node.name)
-    oracle, table = Oracle(writer, state), icesift.open(writer.location)
+    oracle, table = Oracle(writer, state), InEveryCache(writer.location)
     filters = Filters(rng, columns(oracle.schema), writer.rows.values, writer.uses_spark).many(FILTERS)
 
     def scan(row_filter="true", selected=oracle.selection):

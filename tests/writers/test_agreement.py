@@ -7,6 +7,7 @@ from random import Random
 
 import icesift
 import pytest
+from caching import InEveryCache
 from generators.filters import Filters, for_icesift
 from generators.schemas import columns
 from reading.questions import check_at_random, check_column
@@ -28,7 +29,7 @@ def filters_for(rng, written, model):
 
 
 def test_filters_keep_the_rows_that_were_written(written, rng):
-    table, model = icesift.open(written.location), written.current
+    table, model = InEveryCache(written.location), written.current
     random = filters_for(rng, written, model)
     # Each column that may have been a partition's source gets a test of its own.
     filters = [random.term(column) for column in random.columns if "key_" in column.name] + random.many(FILTERS)
@@ -41,7 +42,7 @@ def test_filters_keep_the_rows_that_were_written(written, rng):
 
 
 def test_top_n_and_aggregates_agree_with_a_plain_scan(written, rng):
-    table = icesift.open(written.location)
+    table = InEveryCache(written.location)
     values = [
         f'"{field.name}"' for field in table.schema if not field.type.num_fields and "variant" not in str(field.type)
     ]
@@ -53,7 +54,7 @@ def test_top_n_and_aggregates_agree_with_a_plain_scan(written, rng):
 
 
 def test_old_snapshots_have_the_rows_of_their_time(written, rng):
-    table = icesift.open(written.location)
+    table = InEveryCache(written.location)
     for snapshot_id, model in rng.sample(list(written.snapshots.items()), 2):
         check(table, model, filters_for(rng, written, model).many(FILTERS // 4), rng, snapshot_id)
 
@@ -72,7 +73,7 @@ def test_the_metadata_tables_list_the_files_that_a_scan_reads(written):
 def test_rows_are_the_same_without_statistics(written, share, rng, tmp_path):
     copy = shutil.copytree(written.location, tmp_path / Path(written.location).name)
     Stripper(copy, lambda: rng.random() < share).strip()
-    table, model = icesift.open(copy), written.current
+    table, model = InEveryCache(copy), written.current
     check(table, model, filters_for(rng, written, model).many(FILTERS // 3), rng)
 
     if share == 1:

@@ -6,7 +6,9 @@ use clap::{Parser, ValueEnum};
 use clap_complete::Shell;
 
 use crate::aggregate::AggregateArgs;
+use crate::cache::{CacheAction, CacheDirArgs};
 use crate::catalog::CatalogArgs;
+use crate::index::IndexArgs;
 use crate::inspect::InspectArgs;
 use crate::output::OutputArgs;
 use crate::scan::ScanArgs;
@@ -112,6 +114,27 @@ pub enum Command {
         inspect: InspectArgs,
         #[command(flatten)]
         output: OutputArgs,
+    },
+
+    /// Index columns in the cache folder, so that = and IN read only the rows that may match
+    #[command(after_help = r#"Examples:
+  icesift index examples/trips --column id --cache-dir cache
+  icesift scan examples/trips --where "id = 1007" --cache-dir cache"#)]
+    Index {
+        #[command(flatten)]
+        index: IndexArgs,
+    },
+
+    /// Show or clear the cache folder
+    #[command(after_help = "Examples:
+  icesift cache --cache-dir cache
+  icesift cache clear --cache-dir cache")]
+    Cache {
+        /// What to do
+        #[arg(value_enum, default_value_t)]
+        action: CacheAction,
+        #[command(flatten)]
+        folder: CacheDirArgs,
     },
 
     /// List a catalog's tables

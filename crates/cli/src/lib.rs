@@ -4,7 +4,9 @@
 
 mod aggregate;
 mod args;
+mod cache;
 mod catalog;
+mod index;
 mod inspect;
 mod output;
 mod params;
@@ -85,6 +87,8 @@ fn run(command: Command) -> Result<()> {
             Ok(writeln!(out, "{report}")?)
         }),
         Command::Inspect { inspect, output } => output.write(false, |_, _| inspect.rows()),
+        Command::Index { index } => Destination::fill(None, |out| index.run(out)),
+        Command::Cache { action, folder } => Destination::fill(None, |out| folder.run(action, out)),
         Command::Tables { namespace, catalog } => Destination::fill(None, |out| {
             let names = catalog::table_names(&catalog.load()?, namespace.as_deref())?;
             Ok(names.iter().try_for_each(|name| writeln!(out, "{}", printable(name)))?)

@@ -4,6 +4,7 @@ use clap::Args;
 use icesift::{ErrorKind, FileSchema, OpenOptions, Table};
 
 use crate::Result;
+use crate::cache::CacheDirArgs;
 use crate::catalog::{self, CatalogArgs};
 use crate::output::{show_spans, warn};
 use crate::values::Pair;
@@ -30,6 +31,8 @@ pub struct TableArgs {
     /// Read the variants in plain files as variants, not as the structs that store them, so that paths such as v.a work
     #[arg(long, help_heading = "Source")]
     variants: bool,
+    #[command(flatten)]
+    pub cache: CacheDirArgs,
     /// Show on standard error how long each step takes: opening, planning, fetching and decoding
     #[arg(short, long)]
     verbose: bool,
@@ -42,6 +45,9 @@ impl TableArgs {
         }
         let mut options =
             OpenOptions::new().plain_files(true).variants(self.variants).allow_local_files(self.allow_local_files);
+        if let Some(folder) = self.cache.open()? {
+            options = options.cache_dir(&folder);
+        }
         for (name, value) in self.storage_option {
             options = options.storage_option(name, value);
         }

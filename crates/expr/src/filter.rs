@@ -1,8 +1,11 @@
 //! Simplifications that hold where only "true or not" matters: along the `AND`s and `OR`s from a filter's root.
 
+use std::ops::Range;
+
 use arrow::datatypes::DataType;
 use foldhash::HashMap;
 
+use crate::cuts::Cut;
 use crate::{Comparison, Expr, Op, Scalar, ValueSet};
 
 impl Expr {
@@ -47,12 +50,23 @@ impl Expr {
 
     /// The filter for the rows that pass both filters.
     pub fn narrowed_by(&self, other: Self) -> Self {
-        if other.is_true() { self.clone() } else { junction(&Op::And, vec![self.clone(), other], |set| !set.is_long()) }
+        if other.is_true() { self.clone() } else { Self::all_of(vec![self.clone(), other]) }
     }
 
     /// The filter for the rows in which this has one of the values, none of which is null or NaN.
     pub fn is_among(self, values: impl IntoIterator<Item = Scalar>) -> Self {
         self.in_set(ValueSet::points(values))
+    }
+
+    /// The filter for the rows in which this integer lies in a range that is not empty.
+    pub fn is_within(self, range: Range<i128>) -> Self {
+        let [start, end] = [range.start, range.end].map(|int| Cut { value: Scalar::Int(int), above: false });
+        self.in_set(ValueSet::held_by(&[&ValueSet::above(start), &ValueSet::below(end)], 2))
+    }
+
+    /// The filter for the rows that pass all of these.
+    pub fn all_of(terms: Vec<Self>) -> Self {
+        junction(&Op::And, terms, |set| !set.is_long())
     }
 
     /// The three-valued `OR` of both, as it stands.

@@ -37,7 +37,7 @@ pub use functions::{Access, Function};
 pub use order::{SortKey, ranks};
 pub use outline::Outline;
 pub use param::Param;
-pub use residual::{constant_value, residual};
+pub use residual::{constant_value, names_only_points, residual};
 pub use scalar::{Key, Scalar, Value};
 pub use schema::{Field, MAX_SCHEMA_DEPTH, ROW_INDEX_ID};
 pub use selection::Selection;

@@ -4,7 +4,7 @@ use std::ops::Bound;
 
 use crate::eval::fold;
 use crate::filter::{join, junction};
-use crate::{Expr, Facts, May, Op, Scalar, Value, ValueSet};
+use crate::{Column, Expr, Facts, May, Op, Scalar, Sieve, Value, ValueSet};
 
 /// What is left of `filter` for rows of which `facts` hold. It picks the same rows from them.
 ///
@@ -15,6 +15,25 @@ pub fn residual(filter: &Expr, facts: &(impl Facts + ?Sized)) -> Expr {
         Outcome::Decided(truth) => Expr::constant(truth),
         Outcome::Smaller(rest) => rest,
     }
+}
+
+/// Whether a filter lists the values that it wants, so that a hash or a membership filter could rule it out.
+pub fn names_only_points(filter: &Expr) -> bool {
+    struct Nothing;
+
+    impl Sieve for Nothing {
+        fn may_hold(&self, _: Value<'_>) -> bool {
+            false
+        }
+    }
+
+    impl Facts for Nothing {
+        fn may(&self, _: &Column) -> Option<May<'_>> {
+            Some(May { null: false, nan: false, sieve: Some(self), ..May::ANYTHING })
+        }
+    }
+
+    residual(filter, &Nothing).is_false()
 }
 
 /// The value that `expr` has in all rows of which `facts` hold, if they show that there is only one.

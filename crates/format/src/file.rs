@@ -16,7 +16,8 @@ use crate::{Columns, Stored, Zones};
 pub trait Footer: Send + Sync {
     fn rows(&self) -> u64;
 
-    fn file_size(&self) -> u64;
+    /// The file that it was read from.
+    fn source(&self) -> &Source;
 
     fn columns(&self) -> &[Arc<Stored>];
 

@@ -24,6 +24,13 @@ impl Summary {
     pub const NOTHING: Self =
         Self { lower: Scalar::Null, upper: Scalar::Null, may_be_null: false, may_be_nan: false, has_values: false };
 
+    /// It may be a little wider, as its bounds are inclusive.
+    pub fn of(may: May<'_>) -> Self {
+        let (lower, upper) = may.range.unwrap_or((Bound::Unbounded, Bound::Unbounded));
+        let [lower, upper] = [lower, upper].map(|bound| end(bound).map_or(Scalar::Null, Scalar::from));
+        Self { lower, upper, may_be_null: may.null, may_be_nan: may.nan, has_values: may.range.is_some() }
+    }
+
     pub fn of_constant(value: &Scalar) -> Self {
         let may = May::only(value.value());
         Self {
@@ -53,6 +60,12 @@ impl Summary {
             may_be_nan: self.may_be_nan || other.may_be_nan,
             has_values: self.has_values || other.has_values,
         }
+    }
+
+    /// About the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let allocated = |bound: &Scalar| if let Scalar::Bytes(bytes) = bound { bytes.len() + 32 } else { 0 };
+        size_of::<Self>() + allocated(&self.lower) + allocated(&self.upper)
     }
 
     pub fn may(&self) -> May<'_> {

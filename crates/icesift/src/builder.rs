@@ -13,6 +13,7 @@ use crate::bound_scan::BoundScan;
 use crate::capacity::check_threads;
 use crate::clauses::Names;
 use crate::columns::{Projection, with_metadata_columns};
+use crate::indexing::IndexSummary;
 use crate::param::Param;
 use crate::predicate::{Predicate, RowFilter};
 use crate::run::Settings;
@@ -43,6 +44,22 @@ impl Table {
     /// Starts a scan of all rows and columns, for the builder to narrow down.
     pub fn scan(&self) -> ScanBuilder {
         ScanBuilder::new(self.clone())
+    }
+
+    /// Indexes a column, so that `=` and `IN` read only the runs of rows that may match. Nothing is written to the table.
+    ///
+    /// The index is kept in the table's [`CacheDir`](crate::CacheDir), and never goes stale: a file without one is just
+    /// read. Building again reads only such files. [`Scan::build_index`] can choose the files, and tells its progress.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// let table = icesift::Session::builder().cache_dir(folder.path()).build()?.open("../../examples/trips")?;
+    /// assert!(table.build_index("vendor")?.files_added > 0);
+    /// assert_eq!(table.build_index("vendor")?.files_added, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn build_index(&self, column: &str) -> Result<IndexSummary> {
+        self.scan().select([""; 0]).build()?.build_index(column, |_| {})
     }
 }
 

@@ -62,7 +62,9 @@ impl Catalog {
     /// [`load_table`](Self::load_table), with storage options that override the catalog's.
     pub fn load_table_with(&self, name: impl Into<Identifier>, options: &OpenOptions) -> Result<Table> {
         let mut access = options.access.clone();
-        access.session = access.session.or_else(|| self.session.clone());
+        if let Some(session) = self.session.as_ref().filter(|_| !access.has_session()) {
+            access.join(session);
+        }
         load_table(&self.client, &name.into().0, &access)
     }
 }

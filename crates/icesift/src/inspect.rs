@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use icesift_error::{Result, Warning, bail};
-use icesift_table::{Inventory, Manifest, PartitionTotals, Version};
+use icesift_table::{Inventory, Manifest, ManifestFile, PartitionTotals, Version};
 use tracing::debug_span;
 
 use crate::builder::ScanBuilder;
@@ -127,7 +127,7 @@ impl Inspect {
 fn decode_manifests<T: Send + 'static>(
     run: &Arc<Run>,
     inventory: &Arc<Inventory>,
-    decode: fn(&Inventory, &Manifest, &[u8]) -> Result<T>,
+    decode: fn(&Inventory, &Manifest, &ManifestFile) -> Result<T>,
     bytes: fn(&T) -> usize,
 ) -> Pipeline<T> {
     let job = |manifest: &Manifest| {
@@ -136,9 +136,7 @@ fn decode_manifests<T: Send + 'static>(
             let _span =
                 debug_span!(parent: &run.span, "manifest", path = run.storage.describe(&manifest.path)).entered();
             resources.reserve(manifest.size as usize)?;
-            let file = inventory.fetch(&manifest)?;
-            resources.take_core()?;
-            decode(&inventory, &manifest, &file)
+            decode(&inventory, &manifest, &inventory.fetch(&manifest, || resources.take_core())?)
         })
     };
     // As in a scan, half of the budget is for reading ahead, and half for what is being fetched.

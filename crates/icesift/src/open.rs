@@ -10,6 +10,7 @@ use icesift_error::{Result, ensure, error};
 use icesift_storage::{Access, Properties, Storage, without_secrets};
 use tracing::info_span;
 
+use crate::cache::CacheDir;
 use crate::provenance::{Provenance, StorageAccess, TableName, VendedCredentials};
 use crate::session::Session;
 use crate::source::Origin;
@@ -105,9 +106,15 @@ impl OpenOptions {
         Self::default()
     }
 
-    /// Has the table's scans share the session's threads, memory and connections.
+    /// Has the table's scans share the session's threads, memory, connections and caches.
     pub fn session(mut self, session: &Session) -> Self {
-        self.access.session = Some(session.clone());
+        self.access.join(session);
+        self
+    }
+
+    /// Keeps remote bytes and indexes in this folder, with or without a session.
+    pub fn cache_dir(mut self, folder: &CacheDir) -> Self {
+        self.access.cache_dir = Some(folder.clone());
         self
     }
 

@@ -5,9 +5,10 @@
 use std::sync::Arc;
 
 use icesift_error::Result;
-use icesift_storage::{Access, Grant, Properties, Storage, Vendor, needs};
+use icesift_storage::{Access, Caches, Grant, Properties, Storage, Vendor, needs};
 use serde::{Deserialize, Serialize};
 
+use crate::cache::CacheDir;
 use crate::capacity::Capacity;
 use crate::session::Session;
 use crate::source::files::{Opener, SchemaSource};
@@ -58,9 +59,11 @@ pub(crate) struct StorageAccess {
     pub storage_options: Properties,
     pub allows_local_files: bool,
     pub metadata_cache_size: Option<usize>,
+    #[serde(default, with = "crate::cache::pickled")]
+    pub cache_dir: Option<CacheDir>,
     /// It stays in its process.
     #[serde(skip)]
-    pub session: Option<Session>,
+    session: Option<Session>,
 }
 
 impl Provenance {
@@ -73,19 +76,13 @@ impl Provenance {
         let mut kept = self.clone();
         let VendedCredentials { properties, grants, .. } = &mut kept.vended;
         grants.iter_mut().for_each(|grant| grant.properties = needs::for_stores(&grant.properties));
-        let served = || grants.iter().map(|grant| &grant.properties);
-        let needs_catalog = served().any(needs::has_keys)
-            || served().chain([&*properties, &self.access.storage_options]).any(needs::asks_for_signer);
-        if needs_catalog {
-            // Only a REST catalog does either.
-            properties.retain(|name, _| !name.starts_with("glue."));
-        } else {
-            *properties = needs::for_stores(properties);
-            // Without its properties, the catalog's name could lead to another login.
-            if let TableName::InCatalog { .. } = kept.name {
-                kept.name = TableName::Unknown;
-            }
+        // Without its properties, the catalog's name could lead to another login.
+        if matches!(kept.name, TableName::InCatalog { .. })
+            && !needs::logs_in_to_catalog(properties, grants, &self.access.storage_options)
+        {
+            kept.name = TableName::Unknown;
         }
+        *properties = needs::for_reading(properties, grants, &self.access.storage_options);
         kept
     }
 
@@ -104,6 +101,7 @@ impl Default for StorageAccess {
             storage_options: Properties::new(),
             allows_local_files: false,
             metadata_cache_size: None,
+            cache_dir: None,
             session: None,
         }
     }
@@ -112,10 +110,22 @@ impl Default for StorageAccess {
 impl StorageAccess {
     pub fn storage(&self, access: Access) -> Result<Storage> {
         let storage = Storage::new(Access { options: self.storage_options.clone(), ..access })?.within(&self.directory);
-        Ok(match &self.session {
-            Some(session) => storage.with_connections(&session.connections),
-            None => storage,
-        })
+        let (storage, mut caches) = match &self.session {
+            Some(session) => (storage.with_connections(&session.connections), session.caches.clone()),
+            None => (storage, Caches::default()),
+        };
+        caches.folder = self.cache_dir.as_ref().map(|folder| folder.0.clone());
+        Ok(storage.with_caches(&caches))
+    }
+
+    /// Its cache folder counts unless another has been named.
+    pub fn join(&mut self, session: &Session) {
+        self.cache_dir = self.cache_dir.take().or_else(|| session.caches.folder.clone().map(CacheDir));
+        self.session = Some(session.clone());
+    }
+
+    pub fn has_session(&self) -> bool {
+        self.session.is_some()
     }
 
     pub fn capacity(&self) -> Capacity {
@@ -128,7 +138,7 @@ impl StorageAccess {
 
     /// The storage for a table's own files. `is_from_afar` if someone else's machine said which those are.
     pub fn for_table(&self, storage: &Storage, is_from_afar: bool) -> Storage {
-        let storage = storage.with_cache(self.metadata_cache_size.unwrap_or(DEFAULT_METADATA_CACHE_SIZE));
+        let storage = storage.with_metadata_cache(self.metadata_cache_size.unwrap_or(DEFAULT_METADATA_CACHE_SIZE));
         if is_from_afar && !self.allows_local_files { storage.confined() } else { storage }
     }
 }

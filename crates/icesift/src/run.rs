@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use icesift_cache::Key;
 use icesift_error::{Result, WarningListener, Warnings};
 use icesift_format::Footer;
 use icesift_storage::{Opening, Storage};
@@ -83,8 +84,13 @@ impl Run {
         Ok(all)
     }
 
+    /// What indexes know a data file by: what its table records of it, or else its ETag or its times.
+    pub fn file_key(&self, task: &FileTask, footer: &dyn Footer) -> Option<Key> {
+        self.storage.recorded_key(task.id()).or(footer.source().key())
+    }
+
     pub fn read_footer_of(&self, task: &FileTask, resources: &dyn Resources) -> Result<Arc<dyn Footer>> {
-        let opening = self.storage.start_opening(&task.path, Some(task.size));
+        let opening = self.storage.start_opening(task.id());
         self.read_footer(&task.path, task.format, opening, resources)
     }
 

@@ -1,17 +1,20 @@
 //! What many scans share.
 
 use std::fmt;
+use std::path::PathBuf;
 #[cfg(feature = "stores")]
 use std::sync::Arc;
 
-use icesift_error::Result;
-use icesift_storage::Connections;
+use icesift_error::{Result, ensure};
 #[cfg(feature = "stores")]
 use icesift_storage::object_store::ObjectStore;
+use icesift_storage::{Caches, Connections};
 
+use crate::cache::{CacheDir, CacheStats};
 use crate::capacity::{Capacity, DEFAULT_MEMORY_BUDGET, check_threads, cores};
 
-/// One set of threads, one memory budget and one set of connections, for all the scans of the tables opened in it.
+/// One set of threads, one memory budget, one set of connections and the caches, for all the scans of the tables
+/// opened in it.
 ///
 /// Outside a session each run of a scan has its own. Clones are the same session.
 ///
@@ -29,6 +32,7 @@ use crate::capacity::{Capacity, DEFAULT_MEMORY_BUDGET, check_threads, cores};
 pub struct Session {
     pub(crate) capacity: Capacity,
     pub(crate) connections: Connections,
+    pub(crate) caches: Caches,
 }
 
 /// Builds a [`Session`].
@@ -37,6 +41,9 @@ pub struct Session {
 pub struct SessionBuilder {
     threads: Option<usize>,
     memory_budget: Option<usize>,
+    cache_size: usize,
+    cache_dir: Option<PathBuf>,
+    cache_dir_size: Option<u64>,
     #[cfg(feature = "stores")]
     stores: Vec<(String, Arc<dyn ObjectStore>)>,
 }
@@ -45,6 +52,22 @@ impl Session {
     /// Starts from the defaults.
     pub fn builder() -> SessionBuilder {
         SessionBuilder::default()
+    }
+
+    /// What the caches have done so far.
+    ///
+    /// ```
+    /// let session = icesift::Session::builder().cache_size(64 << 20).build()?;
+    /// let scan = session.open("../../examples/trips")?.scan().filter("fare > 20").build()?;
+    /// scan.collect()?;
+    /// let misses = session.cache_stats().misses;
+    /// scan.collect()?;
+    /// assert_eq!(session.cache_stats().misses, misses);
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn cache_stats(&self) -> CacheStats {
+        let icesift_cache::Counts { hits, misses, bytes } = self.caches.counts();
+        CacheStats { hits, misses, bytes }
     }
 }
 
@@ -59,6 +82,25 @@ impl SessionBuilder {
     /// 128 MiB for each thread.
     pub fn memory_budget(mut self, bytes: usize) -> Self {
         self.memory_budget = Some(bytes);
+        self
+    }
+
+    /// How many bytes of decoded manifests, footers, deletes, dictionaries and pages to keep for later scans, beyond the
+    /// memory budget. The default is 0.
+    pub fn cache_size(mut self, bytes: usize) -> Self {
+        self.cache_size = bytes;
+        self
+    }
+
+    /// Where to keep what is fetched from stores, and indexes. See [`CacheDir`]. By default nothing is kept on disk.
+    pub fn cache_dir(mut self, path: impl Into<PathBuf>) -> Self {
+        self.cache_dir = Some(path.into());
+        self
+    }
+
+    /// The most bytes to keep in the [`cache_dir`](Self::cache_dir). The default is 10 GiB.
+    pub fn cache_dir_size(mut self, bytes: u64) -> Self {
+        self.cache_dir_size = Some(bytes);
         self
     }
 
@@ -79,7 +121,11 @@ impl SessionBuilder {
         #[cfg(feature = "stores")]
         let connections =
             self.stores.into_iter().try_fold(connections, |all, (url, store)| all.with_store(&url, store))?;
-        Ok(Session { capacity: Capacity::shared(threads, memory_budget), connections })
+        let is_consistent = self.cache_dir.is_some() || self.cache_dir_size.is_none();
+        ensure!(is_consistent, InvalidArgument, "`cache_dir_size` is of no use without a `cache_dir`");
+        let open = |path| CacheDir::open_with_size(path, self.cache_dir_size.unwrap_or(CacheDir::DEFAULT_SIZE));
+        let caches = Caches::new(self.cache_size, self.cache_dir.map(open).transpose()?.map(|folder| folder.0));
+        Ok(Session { capacity: Capacity::shared(threads, memory_budget), connections, caches })
     }
 }
 
@@ -91,10 +137,12 @@ impl fmt::Debug for Session {
 
 impl fmt::Debug for SessionBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { threads, memory_budget, .. } = self;
+        let Self { threads, memory_budget, cache_size, cache_dir, .. } = self;
         f.debug_struct("SessionBuilder")
             .field("threads", threads)
             .field("memory_budget", memory_budget)
+            .field("cache_size", cache_size)
+            .field("cache_dir", cache_dir)
             .finish_non_exhaustive()
     }
 }

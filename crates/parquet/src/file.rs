@@ -19,7 +19,7 @@ impl File for ParquetFile {
     }
 
     fn parts(&self) -> &[Range<u64>] {
-        &self.footer.row_groups
+        &self.footer.contents.row_groups
     }
 
     fn part(self: Arc<Self>, index: usize) -> Box<dyn FilePart> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use icesift_cache::Cached;
 use icesift_error::{MAX_DECODED_BYTES, Result, bail, ensure, error};
 use icesift_expr::MAX_SCHEMA_DEPTH;
 use icesift_faults::footers::row_total_left_behind;
@@ -23,23 +24,47 @@ use crate::thrift::{Thrift, ThriftError};
 const TAIL_BYTES: u64 = 16 << 10;
 /// The footer's length and the magic number.
 const TRAILER_BYTES: u64 = 8;
+/// About what a leaf column takes as an Arrow field, with its id and its share of the fields above it.
+const STORED_COLUMN_BYTES: usize = 1 << 10;
 
 /// What a Parquet file says about itself.
 pub struct Footer {
     pub(crate) bytes: Source,
-    pub(crate) metadata: ParquetMetaData,
-    pub(crate) columns: Vec<Arc<Stored>>,
+    pub(crate) contents: Arc<Contents>,
+}
+
+pub(crate) struct Contents {
+    pub metadata: ParquetMetaData,
+    pub columns: Vec<Arc<Stored>>,
     /// The rows of each row group.
-    pub(crate) row_groups: Vec<Range<u64>>,
+    pub row_groups: Vec<Range<u64>>,
     /// The `file_path` by which its chunks name this very file, if they do.
     own_path: Option<String>,
 }
 
 impl Footer {
-    pub fn read(source: Source) -> Result<Self> {
+    pub fn read(mut source: Source) -> Result<Self> {
+        let contents = source.cache().clone().get_or_load(0, || Contents::read(&mut source))?;
+        Ok(Self { bytes: source, contents })
+    }
+
+    pub(crate) fn check_holds(&self, chunk: &ColumnChunkMetaData) -> Result<()> {
+        match chunk.file_path() {
+            Some(path) if !path.is_empty() && Some(path) != self.contents.own_path.as_deref() => {
+                bail!(Unsupported, "its pages are in {path:?}, and column chunks in other files are not supported")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Contents {
+    /// Leaves the end of the file at hand in `source`.
+    fn read(source: &mut Source) -> Result<Self> {
         let len = source.len();
         ensure!(len >= TRAILER_BYTES + 4, Corrupt, "not a Parquet file: it has only {len} bytes");
-        let bytes = if source.is_remote() { source } else { source.holding(len.saturating_sub(TAIL_BYTES)..len)? };
+        let bytes =
+            if source.is_remote() { source.clone() } else { source.holding(len.saturating_sub(TAIL_BYTES)..len)? };
         let end = len - TRAILER_BYTES;
         let footer_len = match *bytes.read(end..len)? {
             [a, b, c, d, b'P', b'A', b'R', b'1'] => u64::from(u32::from_le_bytes([a, b, c, d])),
@@ -54,30 +79,28 @@ impl Footer {
         let row_groups = row_ranges(&metadata)?;
         bytes.remember_footer(end - footer_len)?;
         let own_path = own_path(&metadata, end - footer_len).map(String::from);
-        Ok(Self { bytes, metadata, columns, row_groups, own_path })
+        *source = bytes;
+        Ok(Self { metadata, columns, row_groups, own_path })
     }
+}
 
-    pub(crate) fn check_holds(&self, chunk: &ColumnChunkMetaData) -> Result<()> {
-        match chunk.file_path() {
-            Some(path) if !path.is_empty() && Some(path) != self.own_path.as_deref() => {
-                bail!(Unsupported, "its pages are in {path:?}, and column chunks in other files are not supported")
-            }
-            _ => Ok(()),
-        }
+impl Cached for Contents {
+    fn bytes(&self) -> usize {
+        self.metadata.memory_size() + STORED_COLUMN_BYTES * self.metadata.file_metadata().schema_descr().num_columns()
     }
 }
 
 impl icesift_format::Footer for Footer {
     fn rows(&self) -> u64 {
-        self.row_groups.last().map_or(0, |rows| rows.end)
+        self.contents.row_groups.last().map_or(0, |rows| rows.end)
     }
 
-    fn file_size(&self) -> u64 {
-        self.bytes.len()
+    fn source(&self) -> &Source {
+        &self.bytes
     }
 
     fn columns(&self) -> &[Arc<Stored>] {
-        &self.columns
+        &self.contents.columns
     }
 
     fn bind(self: Arc<Self>, columns: Columns, counts: Arc<PageCounts>) -> Arc<dyn File> {

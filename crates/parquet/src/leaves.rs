@@ -9,7 +9,7 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::DataType;
 use icesift_error::{Context, Result};
 use icesift_expr::{Expr, PackedStrings, Selection, bits};
-use icesift_format::{ColumnOrigin, FileColumn, conform};
+use icesift_format::{FileColumn, Stored, conform};
 use icesift_layout::{Chunk, LayoutPlan, Leaf};
 use parquet::basic::Type as Physical;
 
@@ -72,17 +72,12 @@ pub(crate) fn presence(cursor: Rc<PageCursor>, column: &Arc<FileColumn>, level: 
 
 /// A chunk's dictionary in the table's type, decoded once for all its users.
 pub(crate) fn dictionary(cursor: &PageCursor, column: &FileColumn) -> Result<ArrayRef> {
-    cursor.dictionary(|piece| decode(cursor, column, &[piece], None))
+    let decode = |piece| plain::decode(&cursor.chunk.column, &[piece], None, stored(column).data_type());
+    cursor.chunk.decoded_dictionary.get_or_init(|| conform(cursor.dictionary(decode)?, column, stored(column))).clone()
 }
 
-fn decode(
-    cursor: &PageCursor,
-    column: &FileColumn,
-    pieces: &[PageValues],
-    nulls: Option<NullBuffer>,
-) -> Result<ArrayRef> {
-    let ColumnOrigin::Stored(stored, _) = &column.origin else { unreachable!("only stored columns have pages") };
-    conform(plain::decode(&cursor.chunk.column, pieces, nulls, stored.data_type())?, column, stored)
+fn stored(column: &FileColumn) -> &Stored {
+    column.stored().expect("only stored columns have pages")
 }
 
 impl ChunkSlice {
@@ -129,14 +124,17 @@ impl Leaf for FlatLeaf {
                 pieces.push(piece);
                 Ok(())
             })?;
-            decode(&self.0.cursor, &self.0.column, &pieces, nulls)
+            let ChunkSlice { cursor, column, .. } = &self.0;
+            conform(
+                plain::decode(&cursor.chunk.column, &pieces, nulls, stored(column).data_type())?,
+                column,
+                stored(column),
+            )
         })
     }
 
     fn select_where(&self, filter: &Expr, rows: &Selection) -> Result<Option<Selection>> {
-        let is_strings = |data_type: &DataType| matches!(data_type, DataType::Utf8 | DataType::Binary);
-        let holds_strings =
-            matches!(&self.0.column.origin, ColumnOrigin::Stored(stored, _) if is_strings(stored.data_type()));
+        let holds_strings = matches!(stored(&self.0.column).data_type(), DataType::Utf8 | DataType::Binary);
         if !holds_strings || !PackedStrings::can_test(filter) {
             return Ok(None);
         }

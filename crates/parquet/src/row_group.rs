@@ -45,7 +45,7 @@ type OpenChunks = Arc<Mutex<HashMap<usize, Arc<ColumnChunk>>>>;
 
 impl FilePart for RowGroup {
     fn positions(&self) -> Range<u64> {
-        self.file.footer.row_groups[self.index].clone()
+        self.file.footer.contents.row_groups[self.index].clone()
     }
 
     fn facts(&self, filter: &Expr) -> Result<Box<dyn Facts>> {
@@ -107,7 +107,8 @@ impl FilePart for RowGroup {
 
 impl RowGroup {
     pub fn new(file: Arc<ParquetFile>, index: usize) -> Self {
-        let (source, rows) = (file.footer.bytes.clone(), file.footer.metadata.row_group(index).num_rows() as usize);
+        let (source, rows) =
+            (file.footer.bytes.clone(), file.footer.contents.metadata.row_group(index).num_rows() as usize);
         Self::sharing(file, index, source, once(0..rows).collect(), Arc::default())
     }
 
@@ -127,7 +128,7 @@ impl RowGroup {
     }
 
     pub fn metadata(&self) -> &RowGroupMetaData {
-        self.file.footer.metadata.row_group(self.index)
+        self.file.footer.contents.metadata.row_group(self.index)
     }
 
     /// The leaf that tells where a struct is null, or where lists begin. Any leaf below them could.
@@ -171,7 +172,8 @@ impl RowGroup {
         self.file.footer.check_holds(metadata)?;
         let source = self.source().prefetch(&leaf_ranges(metadata, wanted.as_ref()), UNFORESEEN_CHUNK_BYTES)?;
         let only = wanted.as_ref().map(|wanted| &wanted.pages[..]);
-        let chunk = ColumnChunk::open(source, metadata, self.rows(), only, counts.clone())?;
+        let cache = source.cache().and(&((self.index as u64) << 32 | leaf as u64));
+        let chunk = ColumnChunk::open(source, cache, metadata, self.rows(), only, counts.clone())?;
         if open.insert(leaf, chunk.clone()).is_none() {
             let pages = stated_pages(metadata).filter(|_| !chunk.is_whole).unwrap_or(chunk.pages.len() as u64);
             counts.total.fetch_add(pages, Ordering::Relaxed);

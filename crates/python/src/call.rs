@@ -1,6 +1,6 @@
 //! What every call into the library needs: its arguments checked, the GIL released, Ctrl-C heard, its errors raised.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use icesift::ErrorKind;
@@ -13,8 +13,8 @@ pyo3::import_exception!(icesift._error, Error);
 static ARE_WAITS_CANCELLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// What a signal handler raised while this thread waited.
-    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+    /// What a signal handler or a callback raised while this thread waited.
+    static RAISED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
 }
 
 /// Runs `work` without the GIL.
@@ -22,6 +22,13 @@ pub fn released<T: Send>(py: Python<'_>, work: impl FnOnce() -> icesift::Result<
     let result = py.detach(|| icesift::unless_stopped(is_interrupted, work));
     allocator::sweep_soon();
     RAISED.take().map_or_else(|| result.map_err(raise), Err)
+}
+
+/// Calls back into Python from inside [`released`]. If that raises, the work is interrupted, as by a signal handler.
+pub fn call_back(call: impl FnOnce(Python<'_>) -> PyResult<()>) {
+    if let Some(Err(raised)) = Python::try_attach(call) {
+        RAISED.set(Some(raised));
+    }
 }
 
 /// While this is on, every wait inside [`released`] fails. Signals reach only the main thread.
@@ -33,7 +40,7 @@ pub fn cancel_waits(is_on: bool) {
 /// Whether waits are cancelled, or one of Python's signal handlers raised. [`released`] then raises that.
 /// Only a thread inside it is asked, which is Python's and so free to take the GIL.
 fn is_interrupted() -> bool {
-    if ARE_WAITS_CANCELLED.load(Ordering::Relaxed) {
+    if ARE_WAITS_CANCELLED.load(Ordering::Relaxed) || RAISED.with_borrow(Option::is_some) {
         return true;
     }
     let Some(Err(raised)) = Python::try_attach(|py| py.check_signals()) else { return false };

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyCapsule;
 
-use crate::call::{argument, raise, released};
+use crate::call::{argument, call_back, raise, released};
 use crate::task::FileTasks;
 use crate::warnings::{PendingWarnings, are_errors};
 use crate::{allocator, stream};
@@ -74,6 +74,16 @@ impl Scan {
 
     fn plan_files(&self, py: Python<'_>) -> PyResult<FileTasks> {
         run(py, &self.warnings, || self.scan.plan_files()).map(FileTasks)
+    }
+
+    fn build_index(&self, column: &Bound<'_, PyAny>, progress: Option<Py<PyAny>>) -> PyResult<(u64, u64, u64, u64)> {
+        let (py, column) = (column.py(), argument::<String>("column", column)?);
+        let tell = |it: &icesift::Progress| {
+            let files = (it.files_done(), it.files_planned());
+            progress.iter().for_each(|progress| call_back(|py| progress.call1(py, files).map(drop)));
+        };
+        let summary = run(py, &self.warnings, || self.scan.build_index(&column, tell))?;
+        Ok((summary.files, summary.files_added, summary.rows, summary.bytes))
     }
 
     fn shard(&self, index: &Bound<'_, PyAny>, count: &Bound<'_, PyAny>) -> PyResult<Self> {

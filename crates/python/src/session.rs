@@ -1,5 +1,7 @@
 //! Sessions.
 
+use std::path::PathBuf;
+
 use pyo3::prelude::*;
 
 use crate::allocator;
@@ -11,8 +13,20 @@ pub struct Session(pub icesift::Session);
 #[pymethods]
 impl Session {
     #[new]
-    fn new(threads: &Bound<'_, PyAny>, memory_budget: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let mut session = icesift::Session::builder();
+    fn new(
+        threads: &Bound<'_, PyAny>,
+        memory_budget: &Bound<'_, PyAny>,
+        cache_size: &Bound<'_, PyAny>,
+        cache_dir: Option<PathBuf>,
+        cache_dir_size: &Bound<'_, PyAny>,
+    ) -> PyResult<Self> {
+        let mut session = icesift::Session::builder().cache_size(argument("cache_size", cache_size)?);
+        if let Some(path) = cache_dir {
+            session = session.cache_dir(path);
+        }
+        if let Some(bytes) = argument("cache_dir_size", cache_dir_size)? {
+            session = session.cache_dir_size(bytes);
+        }
         if let Some(threads) = argument("threads", threads)? {
             session = session.threads(threads);
         }
@@ -21,5 +35,10 @@ impl Session {
             session = session.memory_budget(bytes);
         }
         session.build().map(Self).map_err(raise)
+    }
+
+    fn cache_stats(&self) -> (u64, u64, u64) {
+        let stats = self.0.cache_stats();
+        (stats.hits, stats.misses, stats.bytes)
     }
 }

@@ -24,6 +24,9 @@ pub(crate) struct Fetched {
     pub bytes: Bytes,
 }
 
+/// Bytes, after their offset in a file.
+pub(crate) type Piece = (u64, Bytes);
+
 pub(crate) enum Wanted {
     All,
     Range(Range<u64>),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use icesift_error::Result;
 
+use crate::fetch::Piece;
 use crate::local::LocalFile;
 
 /// Sorted and disjoint. Clones are cheap.
@@ -37,7 +38,7 @@ impl Held {
     }
 
     /// What is on disk, and the rest as pieces with their offsets.
-    pub fn split_by_place(&self) -> (Self, Vec<(u64, Bytes)>) {
+    pub fn split_by_place(&self) -> (Self, Vec<Piece>) {
         let (mut on_disk, mut in_memory) = (Vec::new(), Vec::new());
         for span in &*self.0 {
             match &span.place {

@@ -4,11 +4,13 @@
 #![cfg_attr(not(feature = "stores"), allow(dead_code))]
 
 mod access;
-mod cache;
+mod caches;
 mod counters;
 mod fetch;
 mod held;
+mod identity;
 mod local;
+mod metadata_cache;
 pub mod needs;
 mod per_process;
 mod ranges;
@@ -28,8 +30,10 @@ mod tests;
 pub use object_store;
 
 pub use crate::access::{Access, Grant, Properties, Vendor};
+pub use crate::caches::Caches;
 pub use crate::counters::Counts;
 pub use crate::fetch::bytes_to_open;
+pub use crate::identity::FileId;
 pub use crate::per_process::PerProcess;
 #[cfg(feature = "stores")]
 pub use crate::remote::{AwsLogin, block_on, fits_header};

@@ -4,7 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use icesift_cache::Key;
 use icesift_error::{Result, bail, ensure};
+
+use crate::identity::local_key;
 
 #[derive(Debug)]
 pub(crate) struct LocalFile {
@@ -22,6 +25,10 @@ impl LocalFile {
 
     pub fn new(file: File, len: u64) -> Self {
         Self { file, len }
+    }
+
+    pub fn key(&self, path: &Path) -> Option<Key> {
+        local_key(path, &self.file.metadata().ok().filter(|metadata| metadata.len() == self.len)?)
     }
 
     pub fn read(&self, start: u64, len: u64) -> Result<Vec<u8>> {

@@ -5,11 +5,13 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
+use icesift_cache::Key;
 use icesift_error::{Result, bail};
 
 use crate::access::Access;
+use crate::caches::Caches;
 use crate::counters::Counters;
-use crate::fetch::{Fetched, Version, Wanted};
+use crate::fetch::{Fetched, Piece, Version};
 
 /// There is nothing to connect to.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +29,9 @@ pub(crate) struct Stores {}
 
 #[derive(Clone)]
 pub(crate) struct Object(Infallible);
+
+#[derive(Clone)]
+pub(crate) struct CachedObject(Infallible);
 
 pub(crate) struct Pending<T>(Infallible, PhantomData<T>);
 
@@ -49,27 +54,49 @@ impl Object {
         )
     }
 
-    pub fn path(&self) -> &str {
-        match self.0 {}
-    }
-
-    pub fn get(self, _: Wanted) -> Pending<Fetched> {
-        match self.0 {}
-    }
-
-    pub fn get_from(self, _: Version, _: Range<u64>) -> Pending<Fetched> {
-        match self.0 {}
-    }
-
-    pub fn get_tail(self, _: Option<u64>, _: u64) -> Pending<Fetched> {
-        match self.0 {}
-    }
-
     pub fn list(self) -> Pending<Vec<String>> {
         match self.0 {}
     }
 
     pub fn list_below(self) -> Pending<Vec<(String, u64)>> {
+        match self.0 {}
+    }
+}
+
+impl CachedObject {
+    pub fn new(object: Object, _: &Caches, _: Option<Key>, _: Option<u64>) -> Self {
+        match object.0 {}
+    }
+
+    pub fn name_key(&self) -> Key {
+        match self.0 {}
+    }
+
+    pub fn trusted_key(&self) -> Option<Key> {
+        match self.0 {}
+    }
+
+    pub fn version_key(&self, _: &Version) -> Option<Key> {
+        match self.0 {}
+    }
+
+    pub fn get_all(self) -> Pending<Fetched> {
+        match self.0 {}
+    }
+
+    pub fn get_tail(self, _: u64) -> Pending<Fetched> {
+        match self.0 {}
+    }
+
+    pub fn get_range(self, _: Range<u64>) -> Pending<Fetched> {
+        match self.0 {}
+    }
+
+    pub fn get_from(self, _: Version, _: Range<u64>) -> Pending<Vec<Piece>> {
+        match self.0 {}
+    }
+
+    pub fn forget_tail(&self) {
         match self.0 {}
     }
 }

@@ -6,15 +6,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use icesift_cache::{FileCache, Key};
 use icesift_error::{ErrorKind, Result, ensure};
 
-use crate::cache::{Cache, Part};
+use crate::caches::Caches;
 use crate::counters::Counters;
-use crate::fetch::{Fetched, SMALL_FILE_BYTES, Version};
+use crate::fetch::{Fetched, Piece, SMALL_FILE_BYTES, Version};
 use crate::held::{Held, Span};
 use crate::local::LocalFile;
+use crate::metadata_cache::{MetadataCache, Part};
 use crate::ranges::{MAX_REQUEST_BYTES, coalesced, split};
-use crate::remote::{Object, spawn};
+use crate::remote::{CachedObject, spawn};
 use crate::spill::spill;
 
 /// A prefetch may take this much memory, however little room it is given.
@@ -27,16 +29,18 @@ const SPILLING_REQUESTS: usize = 8;
 pub struct Source {
     file: Arc<File>,
     held: Held,
+    key: Option<Key>,
+    cache: FileCache,
 }
 
 pub(crate) enum File {
     Local(LocalFile, Arc<Counters>),
-    Remote(Object, Version, Arc<Cache>),
+    Remote(CachedObject, Version, Arc<MetadataCache>),
 }
 
 impl Source {
-    pub(crate) fn new(file: File) -> Self {
-        Self { file: Arc::new(file), held: Held::default() }
+    pub(crate) fn new(file: File, key: Option<Key>, caches: &Caches) -> Self {
+        Self { file: Arc::new(file), held: Held::default(), key, cache: caches.of_file(|| key) }
     }
 
     pub(crate) fn with_span(&self, start: u64, bytes: Bytes) -> Self {
@@ -55,6 +59,16 @@ impl Source {
         self.len() == 0
     }
 
+    /// Stands for the contents that the file had when it was opened. `None` if there are no caches, or nothing tells.
+    pub fn key(&self) -> Option<Key> {
+        self.key
+    }
+
+    /// What has been decoded from these contents.
+    pub fn cache(&self) -> &FileCache {
+        &self.cache
+    }
+
     /// Whether a read costs a round trip.
     pub fn is_remote(&self) -> bool {
         matches!(*self.file, File::Remote(..))
@@ -71,7 +85,7 @@ impl Source {
                 counters.add(1, range.end - range.start);
                 Ok(file.read(range.start, range.end - range.start)?.into())
             }
-            File::Remote(..) => Ok(self.request(vec![range], 1).next().expect("one was asked for")?.bytes),
+            File::Remote(..) => Held::default().with(in_memory(self.request(vec![range.clone()], 1))?).read(&range),
         }
     }
 
@@ -108,12 +122,9 @@ impl Source {
         let (missing, room) = (self.missing(ranges), room.max(MIN_ROOM_BYTES));
         let in_parts = |max_len| missing.iter().flat_map(|range| split(range.clone(), max_len)).collect();
         Ok(self.with_spans(if total_len(&missing) <= room {
-            let fetched = self.request(in_parts(MAX_REQUEST_BYTES), usize::MAX);
-            fetched.map(|part| part.map(|part| Span::in_memory(part.start, part.bytes))).collect::<Result<_>>()?
+            in_memory(self.request(in_parts(MAX_REQUEST_BYTES), usize::MAX))?
         } else {
-            let fetched =
-                self.request(in_parts(MAX_REQUEST_BYTES.min(room / SPILLING_REQUESTS as u64)), SPILLING_REQUESTS);
-            spill(fetched.map(|part| part.map(|part| (part.start, part.bytes))))?
+            spill(self.request(in_parts(MAX_REQUEST_BYTES.min(room / SPILLING_REQUESTS as u64)), SPILLING_REQUESTS))?
         }))
     }
 
@@ -123,14 +134,16 @@ impl Source {
         if !self.is_remote() || in_memory.is_empty() {
             return Ok(self.clone());
         }
-        Ok(Self { file: self.file.clone(), held: on_disk.with(spill(in_memory.into_iter().map(Ok))?) })
+        Ok(Self { held: on_disk.with(spill(in_memory.into_iter().map(Ok))?), ..self.clone() })
     }
 
     /// Has a later opening of a remote file start out with the bytes from `start` on, at no request.
-    /// A small file is better fetched whole again, in one request, than by its row groups.
+    /// A small file is better fetched whole again, in one request, than by its row groups. The caller's own caches
+    /// keep the whole end of a file, and so have no need of this.
     pub fn remember_footer(&self, start: u64) -> Result<()> {
         if let File::Remote(object, version, cache) = &*self.file
             && self.len() > SMALL_FILE_BYTES
+            && self.key.is_none()
         {
             // A copy, as a slice would keep all that was fetched with it alive.
             let bytes = Bytes::copy_from_slice(&self.read(start..self.len())?);
@@ -146,10 +159,10 @@ impl Source {
         joined.into_iter().flat_map(|range| self.held.gaps(range)).collect()
     }
 
-    /// A store's answers in order, with so many requests under way at a time.
-    fn request(&self, ranges: Vec<Range<u64>>, at_once: usize) -> impl Iterator<Item = Result<Fetched>> {
+    /// A store's answers, with so many requests under way at a time.
+    fn request(&self, ranges: Vec<Range<u64>>, at_once: usize) -> impl Iterator<Item = Result<Piece>> {
         let (mut ranges, mut pending) = (ranges.into_iter(), VecDeque::new());
-        iter::from_fn(move || {
+        let answers = iter::from_fn(move || {
             let File::Remote(object, version, cache) = &*self.file else { return None };
             let more = ranges.by_ref().take(at_once - pending.len());
             pending.extend(more.map(|range| spawn(object.clone().get_from(version.clone(), range))));
@@ -157,14 +170,20 @@ impl Source {
             Some(pending.pop_front()?.wait().inspect_err(|error| {
                 if error.kind() != ErrorKind::Cancelled {
                     cache.remove(object, Part::Footer);
+                    object.forget_tail();
                 }
             }))
-        })
+        });
+        answers.flat_map(|pieces| pieces.map_or_else(|error| vec![Err(error)], |it| it.into_iter().map(Ok).collect()))
     }
 
     fn with_spans(&self, spans: Vec<Span>) -> Self {
-        Self { file: self.file.clone(), held: self.held.with(spans) }
+        Self { held: self.held.with(spans), ..self.clone() }
     }
+}
+
+fn in_memory(pieces: impl Iterator<Item = Result<Piece>>) -> Result<Vec<Span>> {
+    pieces.map(|piece| piece.map(|(start, bytes)| Span::in_memory(start, bytes))).collect()
 }
 
 fn total_len(ranges: &[Range<u64>]) -> u64 {

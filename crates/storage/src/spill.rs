@@ -8,14 +8,14 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use icesift_error::{Result, error};
 
+use crate::fetch::Piece;
 use crate::held::{Place, Span};
 use crate::local::LocalFile;
 
-/// Takes one piece at a time, with its offset. The file is gone when its spans are.
-pub(crate) fn spill(pieces: impl Iterator<Item = Result<(u64, Bytes)>>) -> Result<Vec<Span>> {
+/// Takes one piece at a time. The file is gone when its spans are.
+pub(crate) fn spill(pieces: impl Iterator<Item = Result<Piece>>) -> Result<Vec<Span>> {
     let mut file = explained(tempfile::tempfile())?;
     let (mut written, mut len) = (Vec::new(), 0);
     for piece in pieces {

@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use icesift_cache::Key;
 use icesift_error::{Context, MAX_DECODED_BYTES, Result, ensure};
 
 use crate::access::Access;
-use crate::cache::{Cache, Part};
+use crate::caches::Caches;
 use crate::counters::{Counters, Counts};
-use crate::fetch::{Fetched, Wanted, footer_len, tail_len};
+use crate::fetch::{Fetched, footer_len, tail_len};
+use crate::identity::{FileId, local_key};
 use crate::local::{self, LocalFile};
+use crate::metadata_cache::{MetadataCache, Part};
 use crate::relocation::{Relocation, Spelling};
-use crate::remote::{Connections, Object, Pending, Stores, spawn};
+use crate::remote::{CachedObject, Connections, Object, Pending, Stores, spawn};
 use crate::secrets::without_secrets;
 use crate::source::{File, Source};
 
@@ -22,7 +25,10 @@ use crate::source::{File, Source};
 pub struct Storage {
     relocation: Arc<Relocation>,
     stores: Arc<Stores>,
-    cache: Arc<Cache>,
+    metadata_cache: Arc<MetadataCache>,
+    caches: Caches,
+    /// That of the table whose files are read, if it has one.
+    table_uuid: Option<Arc<str>>,
     counters: Arc<Counters>,
     /// What relative paths start from.
     directory: Arc<Path>,
@@ -50,11 +56,13 @@ impl Storage {
     }
 
     fn with_stores(stores: Stores) -> Self {
-        let (relocation, cache, counters) = Default::default();
+        let (relocation, metadata_cache, caches, counters) = Default::default();
         Self {
             relocation,
             stores: Arc::new(stores),
-            cache,
+            metadata_cache,
+            caches,
+            table_uuid: None,
             counters,
             directory: Path::new("").into(),
             is_confined: false,
@@ -79,13 +87,22 @@ impl Storage {
     }
 
     /// Keeps up to this many bytes of remote manifests and footers, which must never change.
-    pub fn with_cache(&self, bytes: usize) -> Self {
-        Self { cache: Arc::new(Cache::new(bytes)), ..self.clone() }
+    pub fn with_metadata_cache(&self, bytes: usize) -> Self {
+        Self { metadata_cache: Arc::new(MetadataCache::new(bytes)), ..self.clone() }
     }
 
-    /// Starts from what `older` has cached.
-    pub fn with_cache_of(&self, older: &Self) -> Self {
-        Self { cache: older.cache.clone(), ..self.clone() }
+    /// Starts from the manifests and footers that `older` has kept.
+    pub fn with_metadata_cache_of(&self, older: &Self) -> Self {
+        Self { metadata_cache: older.metadata_cache.clone(), ..self.clone() }
+    }
+
+    pub fn with_caches(&self, caches: &Caches) -> Self {
+        Self { caches: caches.clone(), ..self.clone() }
+    }
+
+    /// For the files of the table with this UUID. Without one, they are checked as any other files are.
+    pub fn for_table(&self, uuid: Option<&str>) -> Self {
+        Self { table_uuid: uuid.map(Arc::from), ..self.clone() }
     }
 
     /// The same files, counted from zero.
@@ -107,73 +124,91 @@ impl Storage {
         is_url(self.relocation.apply(path).as_deref().unwrap_or(path))
     }
 
-    /// Opens a file to read ranges of it. A remote one comes with its end in memory.
-    pub fn open(&self, path: &str) -> Result<Source> {
-        self.start_opening(path, None).wait()
+    pub fn caches(&self) -> &Caches {
+        &self.caches
     }
 
-    /// [`open`](Self::open), without waiting. `size` only helps to choose a request, and may be wrong.
-    pub fn start_opening(&self, path: &str, size: Option<u64>) -> Opening {
-        self.start_opening_with(path, size, tail_len(size))
+    /// Stands for a file's contents by what its table records, wherever the file now is. `None` if that is too little.
+    pub fn recorded_key(&self, file: FileId<'_>) -> Option<Key> {
+        file.recorded_key(self.table_uuid.as_deref()?)
+    }
+
+    /// Stands for a file's contents, without opening it or making a request. `None` if they can't be told that way.
+    pub fn key_of(&self, file: FileId<'_>) -> Option<Key> {
+        match self.place(file.path).ok()? {
+            Place::Local(path) => local_key(&path, &std::fs::metadata(&path).ok()?),
+            Place::Remote(object) => self.cached(object, file).trusted_key(),
+        }
+    }
+
+    /// Opens a file to read ranges of it. A remote one comes with its end in memory.
+    pub fn open(&self, path: &str) -> Result<Source> {
+        self.start_opening(FileId::at(path)).wait()
+    }
+
+    /// [`open`](Self::open), without waiting.
+    pub fn start_opening(&self, file: FileId<'_>) -> Opening {
+        self.start_opening_with(file, tail_len(file.size))
     }
 
     /// [`start_opening`](Self::start_opening) for the footer alone, so that a small file is not fetched whole.
-    pub fn start_opening_end(&self, path: &str, size: Option<u64>) -> Opening {
-        self.start_opening_with(path, size, footer_len(size))
+    pub fn start_opening_end(&self, file: FileId<'_>) -> Opening {
+        self.start_opening_with(file, footer_len(file.size))
     }
 
-    fn start_opening_with(&self, path: &str, size: Option<u64>, tail_len: u64) -> Opening {
-        let (storage, recorded) = (self.clone(), path.to_owned());
-        let finish: Box<Finish> = match self.place(path) {
+    fn start_opening_with(&self, file: FileId<'_>, tail_len: u64) -> Opening {
+        let (storage, recorded) = (self.clone(), file.path.to_owned());
+        let finish: Box<Finish> = match self.place(file.path) {
             Ok(Place::Remote(object)) => {
-                let tail =
-                    self.cache.get(&object, Part::Footer).ok_or_else(|| spawn(object.clone().get_tail(size, tail_len)));
-                Box::new(move |storage| {
+                let object = self.cached(object, file);
+                let footer = self.metadata_cache.get(&object, Part::Footer);
+                let tail = footer.ok_or_else(|| spawn(object.clone().get_tail(tail_len)));
+                Box::new(move |Self { caches, metadata_cache, .. }| {
                     let Fetched { version, start, bytes } = tail.or_else(Pending::wait)?;
-                    Ok(Source::new(File::Remote(object, version, storage.cache.clone())).with_span(start, bytes))
+                    let key = caches.are_on().then(|| object.version_key(&version)).flatten();
+                    let file = File::Remote(object, version, metadata_cache.clone());
+                    Ok(Source::new(file, key, caches).with_span(start, bytes))
                 })
             }
-            Ok(Place::Local(path)) => Box::new(move |storage| storage.open_local(&path)),
+            Ok(Place::Local(path)) => Box::new(move |storage| storage.open_local(&path, &storage.caches)),
             Err(error) => Box::new(move |_| Err(error)),
         };
         Opening(Box::new(move || finish(&storage).context(|| storage.describe(&recorded))))
     }
 
-    /// Reads a whole file, of at most [`MAX_DECODED_BYTES`].
+    /// Reads a whole file, of at most [`MAX_DECODED_BYTES`]. No cache is asked, so this proves the login.
     pub fn read(&self, path: &str) -> Result<Bytes> {
-        self.read_whole(path, &Cache::default())
+        let uncached = Self { caches: Caches::default(), metadata_cache: Arc::default(), ..self.clone() };
+        uncached.read_immutable(FileId::at(path))
     }
 
     /// [`read`](Self::read) for a file that never changes, and so may be cached.
-    pub fn read_immutable(&self, path: &str) -> Result<Bytes> {
-        self.read_whole(path, &self.cache)
-    }
-
-    fn read_whole(&self, path: &str, cache: &Cache) -> Result<Bytes> {
-        self.at(path, |place| match place {
+    pub fn read_immutable(&self, file: FileId<'_>) -> Result<Bytes> {
+        self.at(file.path, |place| match place {
             Place::Local(path) => {
-                let source = self.open_local(&path)?;
+                let source = self.open_local(&path, &Caches::default())?;
                 check_size(source.len())?;
                 source.read(0..source.len())
             }
-            Place::Remote(object) => match cache.get(&object, Part::Whole) {
-                Some(cached) => Ok(cached.bytes),
-                None => {
-                    let fetched = spawn(object.clone().get(Wanted::All)).wait()?;
-                    cache.put(&object, Part::Whole, fetched.clone());
-                    Ok(fetched.bytes)
+            Place::Remote(object) => {
+                let object = self.cached(object, file);
+                if let Some(cached) = self.metadata_cache.get(&object, Part::Whole) {
+                    return Ok(cached.bytes);
                 }
-            },
+                let fetched = spawn(object.clone().get_all()).wait()?;
+                self.metadata_cache.put(&object, Part::Whole, fetched.clone());
+                Ok(fetched.bytes)
+            }
         })
     }
 
     /// Reads one range of a file, in one request.
-    pub fn read_range(&self, path: &str, range: Range<u64>) -> Result<Bytes> {
-        self.at(path, |place| {
+    pub fn read_range(&self, file: FileId<'_>, range: Range<u64>) -> Result<Bytes> {
+        self.at(file.path, |place| {
             check_size(range.end.saturating_sub(range.start))?;
             match place {
-                Place::Local(path) => self.open_local(&path)?.read(range),
-                Place::Remote(object) => Ok(spawn(object.get(Wanted::Range(range))).wait()?.bytes),
+                Place::Local(path) => self.open_local(&path, &Caches::default())?.read(range),
+                Place::Remote(object) => Ok(spawn(self.cached(object, file).get_range(range)).wait()?.bytes),
             }
         })
     }
@@ -203,8 +238,14 @@ impl Storage {
         }
     }
 
-    fn open_local(&self, path: &Path) -> Result<Source> {
-        Ok(Source::new(File::Local(LocalFile::open(path)?, self.counters.clone())))
+    fn open_local(&self, path: &Path, caches: &Caches) -> Result<Source> {
+        let file = LocalFile::open(path)?;
+        let key = caches.are_on().then(|| file.key(path)).flatten();
+        Ok(Source::new(File::Local(file, self.counters.clone()), key, caches))
+    }
+
+    fn cached(&self, object: Object, file: FileId<'_>) -> CachedObject {
+        CachedObject::new(object, &self.caches, self.recorded_key(file), file.size)
     }
 
     fn at<T>(&self, recorded: &str, action: impl FnOnce(Place) -> Result<T>) -> Result<T> {

@@ -26,7 +26,7 @@ mod value;
 
 pub use crate::deletes::{DeleteFile, DeleteIndex, DeleteKind, Deletes, EqualityGroup, decode_deletion_vector};
 pub use crate::inspect::{Inventory, PartitionTotals};
-pub use crate::manifest::{FileFormat, Manifest, ManifestContent, decode_manifest_list};
+pub use crate::manifest::{FileFormat, Manifest, ManifestContent, ManifestFile, decode_manifest_list};
 pub use crate::metadata::{
     MappedField, PartitionField, PartitionSpec, RefKind, Schema, Snapshot, SnapshotLogEntry, SnapshotRef,
     TableMetadata, find_metadata, is_metadata_file, type_name,

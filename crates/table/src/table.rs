@@ -40,6 +40,7 @@ impl Table {
         let warnings = Vec::from_iter(
             unreadable.map(|error| warning!("{error}, so a scan must name the columns that it selects")),
         );
+        let storage = storage.for_table(metadata.uuid.as_deref());
         Ok(Self { storage, metadata_path, metadata_file, metadata, warnings })
     }
 
@@ -54,7 +55,7 @@ impl Table {
     /// A table that was dropped and made again may have other files under the same paths, and takes nothing.
     pub fn take_cache_of(&mut self, older: &Self) {
         if self.metadata.uuid.is_some() && self.metadata.uuid == older.metadata.uuid {
-            self.storage = self.storage.with_cache_of(&older.storage);
+            self.storage = self.storage.with_metadata_cache_of(&older.storage);
         }
     }
 
@@ -85,10 +86,13 @@ impl Table {
         &self.warnings
     }
 
+    pub fn name_mapping_json(&self) -> Option<&str> {
+        self.metadata.properties.get("schema.name-mapping.default").map(String::as_str)
+    }
+
     /// Parses the mapping for files without field ids, if the table has one.
     pub fn name_mapping(&self) -> Result<Option<Vec<MappedField>>> {
-        let json = self.metadata.properties.get("schema.name-mapping.default");
-        let mapping = json.map(|json| MappedField::parse_all(json, 0)).transpose();
+        let mapping = self.name_mapping_json().map(|json| MappedField::parse_all(json, 0)).transpose();
         let mapping = mapping.context(|| format!("the name mapping of {}", self.shown_path()))?;
         Ok(mapping.map(|mapping| MappedField::checked(mapping, &self.metadata.schemas)))
     }

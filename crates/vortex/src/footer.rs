@@ -64,8 +64,8 @@ impl icesift_format::Footer for Footer {
         self.layout.rows as u64
     }
 
-    fn file_size(&self) -> u64 {
-        self.bytes.len()
+    fn source(&self) -> &Source {
+        &self.bytes
     }
 
     fn columns(&self) -> &[Arc<Stored>] {

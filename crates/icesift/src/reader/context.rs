@@ -10,6 +10,7 @@ use icesift_table::{FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, Partition, ROW_ID
 
 use crate::bound_scan::BoundScan;
 use crate::columns::{unnamed_struct, without_columns};
+use crate::indexes::Indexes;
 use crate::run::Run;
 use crate::scheduler::Outlet;
 use crate::sink::{Guidance, Sink};
@@ -29,6 +30,8 @@ pub(crate) struct Reader {
     pub(super) fact_columns: Expr,
     pub(super) source: Arc<dyn Source>,
     pub(super) fields: Arc<[Field]>,
+    pub(super) filter: Expr,
+    pub indexes: Indexes,
     /// Whether the filter or the sink needs a column of row lineage.
     pub(super) uses_lineage: bool,
 }
@@ -42,7 +45,8 @@ impl Reader {
         guidance.fact_columns.retain(|column| !is_lineage(column));
         let fact_columns = unnamed_struct(guidance.fact_columns.iter().cloned().map(Expr::column));
         let (source, fields) = (scan.source.clone(), scan.fields.clone());
-        Arc::new(Self { run, sink, guidance, fact_columns, source, fields, uses_lineage })
+        let (filter, indexes) = (scan.filter.clone(), Indexes::new(&*source, &scan.filter));
+        Arc::new(Self { run, sink, guidance, fact_columns, source, fields, filter, indexes, uses_lineage })
     }
 
     /// Deals with a subtree by its facts, if that is enough, and gives how many of its rows the sink took in.
@@ -67,6 +71,13 @@ impl Reader {
     pub fn settle_file(&self, task: &FileTask) -> Result<Option<u64>> {
         let is_whole = task.deletes.is_empty() && task.slice.is_none() && !task.is_record_count_doubted;
         self.settle(Level::File, task, (is_whole && task.residual.is_true()).then_some(task.record_count))
+    }
+
+    /// Whether the indexes show, without opening it, that a file has no matching row.
+    pub(super) fn indexes_rule_out(&self, task: &FileTask) -> bool {
+        let can_tell = !task.is_record_count_doubted && !task.residual.is_true() && !self.indexes.is_empty();
+        let key = can_tell.then(|| self.run.storage.recorded_key(task.id())).flatten();
+        key.is_some_and(|key| self.indexes.candidate_rows(key, task.record_count, &task.residual).next().is_none())
     }
 
     /// A data or delete file, matched to these fields.

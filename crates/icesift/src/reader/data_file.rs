@@ -1,6 +1,7 @@
 //! A task's file, open and ready for its parts to be read.
 
 use std::ops::Range;
+use std::slice;
 use std::sync::Arc;
 
 use icesift_error::{Context, Result, ensure, warning};
@@ -10,7 +11,7 @@ use icesift_table::{FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, ROW_ID_ID};
 use roaring::RoaringTreemap;
 
 use super::context::{Reader, by_rank};
-use super::deletes::{DeletedKeys, KeyColumns, TaskDeletes};
+use super::deletes::{DeletedKeys, KeyColumns, Loaded, TaskDeletes};
 use crate::footers::check_not_encrypted;
 use crate::progress::Unfinished;
 use crate::run::Run;
@@ -29,8 +30,10 @@ pub(crate) struct DataFile {
     pub projection: Expr,
     /// A struct of the key columns, for each group of equality deletes.
     pub keys: Vec<Expr>,
-    pub(super) deleted_keys: Vec<Arc<DeletedKeys>>,
+    pub(super) deleted_keys: Vec<Arc<Loaded<DeletedKeys>>>,
     pub deleted_positions: RoaringTreemap,
+    /// The runs of rows that the indexes in the cache folder leave, if there are any indexes.
+    indexed_rows: Option<Vec<Range<u64>>>,
     /// The memory for what came with the footer, and the file's part in the scan's progress.
     pub while_open: Option<(Reservation, Unfinished)>,
 }
@@ -61,6 +64,8 @@ impl DataFile {
         task.record_count = rows;
         run.tally.files_opened.add(1);
 
+        let key = (!reader.indexes.is_empty()).then(|| run.file_key(&task, &*footer)).flatten();
+        let indexed_rows = key.map(|key| reader.indexes.candidate_rows(key, rows, &task.residual).collect());
         let mut columns = KeyColumns::new(&reader);
         let keys =
             task.deletes.equality_groups().iter().map(|group| columns.pack(&group.key_ids)).collect::<Result<_>>()?;
@@ -79,6 +84,7 @@ impl DataFile {
             keys,
             deleted_keys: Vec::new(),
             deleted_positions: RoaringTreemap::new(),
+            indexed_rows,
             while_open: None,
         })
     }
@@ -101,9 +107,9 @@ impl DataFile {
         tally.rows_in_row_groups.add(self.task().record_count as usize);
         let find = || {
             let mut candidates = Vec::new();
-            for (index, _) in
-                parts.iter().enumerate().filter(|(_, rows)| !rows.is_empty() && self.task().includes(rows))
-            {
+            let is_wanted =
+                |rows: &Range<u64>| self.task().includes(rows) && self.indexed_rows(rows.clone()).next().is_some();
+            for (index, _) in parts.iter().enumerate().filter(|(_, rows)| !rows.is_empty() && is_wanted(rows)) {
                 let facts = self.part(index).facts(&self.whole_filter)?;
                 let filter = self.filter_under(&*facts);
                 let left = residual(filter, &*facts);
@@ -114,6 +120,14 @@ impl DataFile {
             Ok(candidates)
         };
         tally.indexes.time(|| self.naming_file(find))
+    }
+
+    /// The stretches of these positions that no index in the cache folder rules out.
+    pub(super) fn indexed_rows(&self, positions: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        let runs = self.indexed_rows.as_deref().unwrap_or(slice::from_ref(&(0..u64::MAX)));
+        let runs = runs[runs.partition_point(|run| run.end <= positions.start)..].iter();
+        let met = runs.take_while(move |run| run.start < positions.end);
+        met.map(move |run| run.start.max(positions.start)..run.end.min(positions.end))
     }
 
     /// These parts, in the order in which the sink wants them.

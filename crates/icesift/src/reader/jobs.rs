@@ -12,7 +12,7 @@ use super::deletes::{DeleteRegistry, TaskDeletes};
 use super::part::Reading;
 use crate::planner::ScanPlanner;
 use crate::progress::Unfinished;
-use crate::scheduler::{Job, Reservation};
+use crate::scheduler::{Job, Reservation, Resources};
 use crate::source::{Planned, Step};
 
 /// The jobs that finish the plan and read its tasks, in plan order.
@@ -46,8 +46,12 @@ pub(super) fn file_jobs(
     };
     let (mut jobs, mut answered) = (Vec::new(), 0_u64);
     for planned in tasks {
+        if !reader.indexes.is_empty() {
+            outlet.take_core()?;
+        }
         match reader.settle_file(&planned.task)? {
             Some(rows) => answered = answered.saturating_add(rows),
+            None if reader.indexes_rule_out(&planned.task) => {}
             None => jobs.push(job(planned)),
         }
     }

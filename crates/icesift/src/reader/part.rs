@@ -143,7 +143,14 @@ impl Reading {
     fn consult_indexes(&self, filter: &Expr, fetcher: &Fetcher<'_>) -> Result<(Expr, Vec<Range<usize>>)> {
         let tally = &self.file.run().tally;
         fetcher.meet(Need::Indexes, filter)?;
-        let narrowed = |rows, filter: &Expr| narrowed_by_positions(rows, filter, fetcher.part.positions().start);
+        let first = fetcher.part.positions().start;
+        let narrowed = |stretches: Vec<Range<usize>>, filter: &Expr| {
+            let indexed = stretches
+                .into_iter()
+                .flat_map(|rows| self.file.indexed_rows(first + rows.start as u64..first + rows.end as u64));
+            let indexed = joined(indexed.map(|rows| (rows.start - first) as usize..(rows.end - first) as usize));
+            narrowed_by_positions(indexed, filter, first)
+        };
         let before_data = |filter: &Expr, rows: &[Range<usize>]| {
             fetcher.narrow_to(&narrowed(rows.to_vec(), filter));
             fetcher.meet(Need::FilterColumns, filter)

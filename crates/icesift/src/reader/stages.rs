@@ -59,7 +59,7 @@ impl<'a> Stages<'a> {
         let filtering = |plan| RowFilter { stage: stage(plan, Need::FilterColumns, &tally.filtering), deleted: None };
         let deleting = keys.into_iter().zip(&file.deleted_keys).map(|(plan, deleted)| RowFilter {
             stage: stage(plan, Need::KeyColumns, &tally.deletes),
-            deleted: Some(deleted),
+            deleted: Some(&deleted.contents),
         });
         let row_filters = safe.map(filtering).into_iter().chain(deleting).chain(fallible.map(filtering)).collect();
         let projection = stage(projection, Need::AllColumns, &tally.projecting);

@@ -1,7 +1,7 @@
 //! Why a term of the filter ruled out no file, and what would help.
 
 use foldhash::HashMap;
-use icesift_expr::{Column, Expr, Facts, May, Op, Sieve, Value, residual};
+use icesift_expr::{Column, Expr, Facts, May, Op, names_only_points, residual};
 use icesift_table::{FileTask, PlanCounters, TermCounters, Transform, is_metadata_column};
 use serde::Serialize;
 
@@ -172,19 +172,6 @@ fn opacity(leaf: &Expr) -> (&'static str, &'static str) {
             ("tests a computed value", "Compare the bare column with a constant, and do the computing on the constant.")
         }
     }
-}
-
-/// Whether the term lists its values, so that a hash can rule it out.
-fn names_only_points(term: &Expr) -> bool {
-    struct Nothing;
-
-    impl Sieve for Nothing {
-        fn may_hold(&self, _: Value<'_>) -> bool {
-            false
-        }
-    }
-
-    residual(term, &Each(May { null: false, nan: false, sieve: Some(&Nothing), ..May::ANYTHING })).is_false()
 }
 
 /// The same facts for every column.

@@ -12,6 +12,7 @@ use icesift_table::{FileTask, PlanCounters};
 use serde::Serialize;
 
 use super::diagnosis::{Diagnosis, KeptFiles};
+use super::indexes::index_notes;
 use super::text::{counted, number};
 use crate::aggregation::Aggregation;
 use crate::batches::Batches;
@@ -201,6 +202,7 @@ impl Explanation {
         let file_plan = run.gather(sample.map(|task| file_plan_job(&reader, task)).into_iter().collect())?.pop();
         let analysis = analyze.then(|| analysis(scan, aggregation, &run)).transpose()?;
         let mut notes = scan.filter_notes.clone();
+        notes.extend(index_notes(&run, &reader.indexes, filter, &tasks).into_iter().take(MAX_LISTED));
         if aggregation.is_some() && scan.limit.is_none() && !analyze {
             notes.extend(answered_by_manifests(&reader, &tasks)?);
         }

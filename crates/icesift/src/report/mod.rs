@@ -5,6 +5,7 @@ mod diagnosis;
 mod explain;
 mod explain_html;
 mod explain_text;
+mod indexes;
 mod outline;
 mod partitions;
 mod text;

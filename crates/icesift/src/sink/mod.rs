@@ -5,6 +5,7 @@
 mod column_groups;
 mod count;
 mod groups;
+mod index_keys;
 mod interface;
 mod keys;
 mod limit;
@@ -14,6 +15,7 @@ mod top;
 pub(crate) use self::column_groups::ColumnGroups;
 pub(crate) use self::count::Count;
 pub(crate) use self::groups::{Aggregate, Function, Groups};
+pub(crate) use self::index_keys::IndexKeys;
 pub(crate) use self::interface::{Guidance, Sink};
 pub(crate) use self::limit::Limit;
 pub(crate) use self::rows::Rows;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use icesift_cache::Key;
 use icesift_error::{Error, Result};
-use icesift_expr::{Expr, Facts, Field};
+use icesift_expr::{Column, Expr, Facts, Field};
 use icesift_format::{Columns, Footer};
 use icesift_storage::Storage;
 use icesift_table::{FileTask, Partition, PlanCounters, PlanOptions, StoredTasks};
@@ -46,6 +47,10 @@ pub(crate) trait Source: Send + Sync {
 
     /// Equal for two sources with the same files and columns, in any process and any release.
     fn identity(&self) -> Vec<String>;
+
+    /// Stands for all that decides which values a flat column has, apart from the contents of a file. Indexes are stored
+    /// under it.
+    fn column_key(&self, column: &Column) -> Key;
 
     /// Does the part of planning that all tasks depend on.
     fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>>;

@@ -89,7 +89,7 @@ impl RowGroups for ReaderPages {
     }
 
     fn metadata(&self) -> &ParquetMetaData {
-        &self.footer.metadata
+        &self.footer.contents.metadata
     }
 }
 

@@ -37,7 +37,7 @@ impl<'a> StatisticsDecoder<'a> {
     pub fn new(group: &'a RowGroup, column: &FileColumn) -> Option<Self> {
         let ColumnOrigin::Stored(stored, _) = &column.origin else { return None };
         let promotion = Promotion::between(stored, column.field.data_type())?;
-        let (file, leaf) = (group.file.footer.metadata.file_metadata(), stored.leaves.start);
+        let (file, leaf) = (group.file.footer.contents.metadata.file_metadata(), stored.leaves.start);
         let order = file.column_orders().and_then(|orders| orders.get(leaf).copied()).unwrap_or(ColumnOrder::UNDEFINED);
         let writer = file.created_by().unwrap_or_default();
         let chunk = group.metadata().column(leaf);

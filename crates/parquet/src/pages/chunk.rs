@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use arrow::array::ArrayRef;
 use bytes::Bytes;
+use icesift_cache::{Cached, FileCache};
 use icesift_error::{MAX_DECODED_BYTES, Result, ensure, error};
 use icesift_format::PageCounts;
 use icesift_storage::Source;
@@ -25,7 +26,8 @@ pub(super) const WHOLE_CHUNK_BYTES: u64 = 128 << 10;
 pub(crate) struct ColumnChunk {
     pub column: ColumnDescPtr,
     pub dictionary: Option<PageEntry>,
-    pub(super) decoded_dictionary: OnceLock<Result<ArrayRef>>,
+    /// In the table's type.
+    pub(crate) decoded_dictionary: OnceLock<Result<ArrayRef>>,
     /// The data pages that aren't empty: all of them, or those that it was opened for.
     pub pages: Vec<PageEntry>,
     pub is_whole: bool,
@@ -33,6 +35,8 @@ pub(crate) struct ColumnChunk {
     pub levels: usize,
     codec: CompressionCodec,
     bytes: Source,
+    /// This chunk's alone, since in a damaged file two columns may claim the same page.
+    cache: FileCache,
     counts: Arc<PageCounts>,
 }
 
@@ -49,6 +53,15 @@ pub(crate) struct PageEntry {
     was_read: AtomicBool,
 }
 
+/// Those of all the pages of a chunk.
+struct Headers(Vec<PageHeader>);
+
+impl Cached for Headers {
+    fn bytes(&self) -> usize {
+        self.0.capacity() * size_of::<PageHeader>()
+    }
+}
+
 impl PageEntry {
     pub fn uses_dictionary(&self) -> bool {
         matches!(self.encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY)
@@ -59,6 +72,7 @@ impl ColumnChunk {
     /// With all of its pages, or `only` these.
     pub fn open(
         bytes: Source,
+        cache: FileCache,
         metadata: &ColumnChunkMetaData,
         rows: usize,
         only: Option<&[PageLocation]>,
@@ -68,8 +82,6 @@ impl ColumnChunk {
         let fits_rows = if column.max_rep_level() == 0 { levels == rows as i64 } else { levels >= rows as i64 };
         ensure!(fits_rows, Corrupt, "its chunk has {levels} values for {rows} rows");
 
-        let Range { start, end } = chunk_range(metadata);
-        let bytes = if end - start <= WHOLE_CHUNK_BYTES { bytes.holding(start..end)? } else { bytes };
         let codec = metadata.compression_codec();
         let mut chunk = Self {
             column,
@@ -80,37 +92,57 @@ impl ColumnChunk {
             levels: levels as usize,
             codec,
             bytes,
+            cache,
             counts,
         };
         let width = chunk.least_value_bits() / 8;
         ensure!(width <= MAX_DECODED_BYTES, LimitExceeded, "a value of {width} bytes is past the limit of 1 GiB");
         match only {
             Some(pages) => pages.iter().try_for_each(|page| chunk.add_located(page))?,
-            None => chunk.add_all(start)?,
+            None => chunk.add_all(chunk_range(metadata))?,
         }
         Ok(Arc::new(chunk))
     }
 
-    /// Goes by the count of values rather than of bytes, which old writers got wrong.
-    fn add_all(&mut self, mut offset: u64) -> Result<()> {
-        let (mut found, levels) = (0, self.levels);
-        while found < levels {
-            (offset, found) = self.add(offset, found)?;
+    fn add_all(&mut self, bytes: Range<u64>) -> Result<()> {
+        let (mut offset, mut found, levels) = (bytes.start, 0, self.levels);
+        for header in &self.cache.clone().get_or_load(bytes.start, || self.read_headers(bytes))?.0 {
+            (offset, found) = self.add(header, offset, found)?;
         }
         ensure!(found == levels, Corrupt, "its pages have {found} values, but the footer says {levels}");
         Ok(())
     }
 
+    /// Goes by the count of values rather than of bytes, which old writers got wrong.
+    fn read_headers(&mut self, Range { start: mut offset, end }: Range<u64>) -> Result<Headers> {
+        if end - offset <= WHOLE_CHUNK_BYTES {
+            self.bytes = self.bytes.holding(offset..end)?;
+        }
+        let (mut headers, mut found) = (Vec::new(), 0);
+        while found < self.levels {
+            let header = self.read_header(offset)?;
+            let levels = header.contents.filter(|contents| contents.version != PageKind::Dictionary);
+            (offset, found) =
+                (offset + header.page_len(), found + levels.map_or(0, |contents| contents.count as usize));
+            headers.push(header);
+        }
+        Ok(Headers(headers))
+    }
+
+    fn read_header(&self, offset: u64) -> Result<PageHeader> {
+        let header = PageHeader::read(&self.bytes, offset..self.bytes.len())?;
+        header.ok_or_else(|| error!(Corrupt, "the page header at byte {offset} has no end"))
+    }
+
     fn add_located(&mut self, PageLocation { bytes, rows }: &PageLocation) -> Result<()> {
-        let is_as_located = self.add(bytes.start, rows.start)? == (bytes.end, rows.end);
+        let is_as_located =
+            self.add(&self.read_header(bytes.start)?, bytes.start, rows.start)? == (bytes.end, rows.end);
         ensure!(is_as_located, Corrupt, "the page at byte {} disagrees with its offset index", bytes.start);
         Ok(())
     }
 
     /// Notes the page at `offset`, and gives the offset and the first level of the next.
-    fn add(&mut self, offset: u64, first_level: usize) -> Result<(u64, usize)> {
-        let header = PageHeader::read(&self.bytes, offset..self.bytes.len())?;
-        let header = header.ok_or_else(|| error!(Corrupt, "the page header at byte {offset} has no end"))?;
+    fn add(&mut self, header: &PageHeader, offset: u64, first_level: usize) -> Result<(u64, usize)> {
         let end = offset + header.page_len();
         let Some(Contents { count, encoding, version }) = header.contents else { return Ok((end, first_level)) };
         let is_uncompressed = self.codec == CompressionCodec::UNCOMPRESSED;
@@ -138,17 +170,27 @@ impl ColumnChunk {
         Ok((end, first_level + count as usize))
     }
 
-    /// Fetches a page, verifies its checksum and decompresses it.
-    pub fn read(&self, page: &PageEntry) -> Result<Bytes> {
-        let body = self.bytes.read(page.body.clone())?;
-        let is_intact = page.checksum.is_none_or(|expected| crc32fast::hash(&body) == expected);
-        ensure!(is_intact, Corrupt, "the page at byte {} fails its checksum", page.body.start);
+    /// What `decode` makes of a page, once that has been fetched, verified and decompressed. It may be in the cache.
+    pub fn read<T: Cached>(&self, page: &PageEntry, decode: impl FnOnce(Bytes) -> Result<T>) -> Result<Arc<T>> {
         if page.version != PageKind::Dictionary && !page.was_read.swap(true, Ordering::Relaxed) {
             self.counts.decoded.fetch_add(1, Ordering::Relaxed);
         }
+        self.cache.get_or_load(page.body.start, || decode(self.decompressed(page)?))
+    }
+
+    pub fn is_cached(&self) -> bool {
+        self.cache.is_on()
+    }
+
+    fn decompressed(&self, page: &PageEntry) -> Result<Bytes> {
+        let body = self.bytes.read(page.body.clone())?;
+        let is_intact = page.checksum.is_none_or(|expected| crc32fast::hash(&body) == expected);
+        ensure!(is_intact, Corrupt, "the page at byte {} fails its checksum", page.body.start);
+        // In the cache, a slice would keep all that was fetched with it alive.
+        let as_it_is = |body: Bytes| if self.is_cached() { Bytes::copy_from_slice(&body) } else { body };
         let levels_len = match page.version {
-            _ if self.codec == CompressionCodec::UNCOMPRESSED => return Ok(body),
-            PageKind::DataV2 { is_compressed: false, .. } => return Ok(body),
+            _ if self.codec == CompressionCodec::UNCOMPRESSED => return Ok(as_it_is(body)),
+            PageKind::DataV2 { is_compressed: false, .. } => return Ok(as_it_is(body)),
             PageKind::DataV2 { definition_len, repetition_len, .. } => {
                 definition_len as usize + repetition_len as usize
             }

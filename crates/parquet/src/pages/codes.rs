@@ -64,6 +64,10 @@ impl Codes {
         Ok(Self { hybrid: Hybrid::new(bytes.slice(1..), (*width).into(), count)?, dictionary_len })
     }
 
+    pub fn index_bytes(&self) -> usize {
+        self.hybrid.index_bytes()
+    }
+
     /// Appends the selected codes.
     pub fn gather(&self, selected: &Selection, output: &mut Vec<u32>) -> Result<()> {
         let start = output.len();

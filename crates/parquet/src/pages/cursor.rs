@@ -5,11 +5,12 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanBufferBuilder, NullBufferBuilder};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
+use bytes::Bytes;
+use icesift_cache::Cached;
 use icesift_error::{Result, ensure, error};
 use icesift_expr::{Selection, bits};
 
@@ -21,13 +22,25 @@ pub(crate) struct PageCursor {
     /// For a chunk that the Arrow reader decodes. Pages that are read here for their levels wait there for that reader.
     pub lookahead: Option<Arc<Lookahead>>,
     /// By the row after their last.
-    pages: RefCell<BTreeMap<usize, Rc<DataPage>>>,
+    pages: RefCell<BTreeMap<usize, Arc<DataPage>>>,
 }
 
 /// Some of a page's values.
 pub(crate) struct PageValues {
-    pub page: Rc<DataPage>,
+    pub page: Arc<DataPage>,
     pub values: Selection,
+}
+
+struct Dictionary {
+    array: ArrayRef,
+    /// It may be a view of its page.
+    bytes: usize,
+}
+
+impl Cached for Dictionary {
+    fn bytes(&self) -> usize {
+        self.bytes
+    }
 }
 
 impl PageCursor {
@@ -36,15 +49,15 @@ impl PageCursor {
         Self { chunk, lookahead, pages: RefCell::default() }
     }
 
-    /// The dictionary, as `decode` made it the first time.
+    /// The dictionary, as `decode` makes it, which must be the same for every scan.
     pub fn dictionary(&self, decode: impl FnOnce(PageValues) -> Result<ArrayRef>) -> Result<ArrayRef> {
-        let read = || {
-            let entry =
-                self.chunk.dictionary.as_ref().ok_or_else(|| error!(Corrupt, "its dictionary page is missing"))?;
-            let page = DataPage::new(&self.chunk, entry, &self.chunk.read(entry)?)?;
-            decode(PageValues { values: Selection::all(0..page.count), page: Rc::new(page) })
-        };
-        self.chunk.decoded_dictionary.get_or_init(read).clone()
+        let entry = self.chunk.dictionary.as_ref().ok_or_else(|| error!(Corrupt, "its dictionary page is missing"))?;
+        let dictionary = self.chunk.read(entry, |bytes| {
+            let page = DataPage::new(&self.chunk, entry, &bytes)?;
+            let array = decode(PageValues { values: Selection::all(0..page.count), page: Arc::new(page) })?;
+            Ok(Dictionary { bytes: array.get_array_memory_size().max(bytes.len()), array })
+        });
+        Ok(dictionary?.array.clone())
     }
 
     /// Visits the values of the selected rows, page by page, and returns which of those rows are null. Each page is
@@ -105,21 +118,25 @@ impl PageCursor {
         met.map(|page| (page, rows.within(page.levels.clone()))).filter(|(_, rows)| !rows.is_empty())
     }
 
-    fn load<'a>(&'a self, rows: &'a Selection) -> impl Iterator<Item = Result<(Rc<DataPage>, Selection)>> {
+    fn load<'a>(&'a self, rows: &'a Selection) -> impl Iterator<Item = Result<(Arc<DataPage>, Selection)>> {
         self.release_before(rows.window().start);
         self.touched(rows).map(|(entry, rows)| Ok((self.page(entry)?, rows)))
     }
 
     /// One of the chunk's pages, which is held until a window starts after it.
-    pub(super) fn page(&self, entry: &PageEntry) -> Result<Rc<DataPage>> {
+    pub(super) fn page(&self, entry: &PageEntry) -> Result<Arc<DataPage>> {
         Ok(match self.pages.borrow_mut().entry(entry.levels.end) {
             Entry::Occupied(held) => held.get().clone(),
-            Entry::Vacant(slot) => {
-                let bytes =
-                    self.lookahead.as_ref().map_or_else(|| self.chunk.read(entry), |ahead| ahead.hold(entry))?;
-                slot.insert(Rc::new(DataPage::new(&self.chunk, entry, &bytes)?)).clone()
-            }
+            Entry::Vacant(slot) => slot.insert(self.read(entry)?).clone(),
         })
+    }
+
+    fn read(&self, entry: &PageEntry) -> Result<Arc<DataPage>> {
+        let decode = |bytes: Bytes| DataPage::new(&self.chunk, entry, &bytes);
+        match &self.lookahead {
+            Some(lookahead) => decode(lookahead.hold(entry)?).map(Arc::new),
+            None => self.chunk.read(entry, decode),
+        }
     }
 
     /// Lets go of the pages that lie wholly before this row.

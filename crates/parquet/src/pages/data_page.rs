@@ -1,17 +1,19 @@
 //! One decompressed page of a leaf column. Any of its values can be reached, in any order.
 
-use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use arrow::buffer::BooleanBuffer;
 use bytes::Bytes;
+use icesift_cache::Cached;
 use icesift_error::{Result, bail};
 use icesift_expr::PackedStrings;
+use parquet::basic::Type as Physical;
 
 use super::codes::Codes;
 use super::hybrid::Hybrid;
 use super::levels::{EncodedLevels, Sections};
-use super::{ColumnChunk, PageEntry};
+use super::{ColumnChunk, PageEntry, PageKind};
 
 pub(crate) struct DataPage {
     pub(super) repetition: EncodedLevels,
@@ -23,8 +25,9 @@ pub(crate) struct DataPage {
     pub bytes: Bytes,
     pub count: usize,
     dictionary_len: usize,
-    codes: OnceCell<Result<Codes>>,
-    starts: OnceCell<Option<Vec<i32>>>,
+    decompressed_len: usize,
+    codes: OnceLock<Result<Codes>>,
+    starts: OnceLock<Option<Vec<i32>>>,
 }
 
 impl DataPage {
@@ -35,16 +38,24 @@ impl DataPage {
             levels.as_ref().filter(|levels| !levels.is_all(max_level)).map(|levels| levels.at_least(max_level));
         let count = validity.as_ref().map_or(rows, BooleanBuffer::count_set_bits);
         let (validity, dictionary_len) = (validity.filter(|_| count < rows), chunk.dictionary_len());
-        Ok(Self {
+        let decoded = Self {
             repetition,
             levels,
             validity,
             bytes,
             count,
             dictionary_len,
-            codes: OnceCell::new(),
-            starts: OnceCell::new(),
-        })
+            decompressed_len: decompressed.len(),
+            codes: OnceLock::new(),
+            starts: OnceLock::new(),
+        };
+        // A cached page must not grow. What is wrong with its values is for their reader to say.
+        if chunk.is_cached() && page.uses_dictionary() && page.version != PageKind::Dictionary {
+            let _ = decoded.codes();
+        } else if chunk.is_cached() && chunk.column.physical_type() == Physical::BYTE_ARRAY {
+            let _ = decoded.strings();
+        }
+        Ok(decoded)
     }
 
     /// Which of these rows have a definition level of at least `level`.
@@ -79,5 +90,15 @@ impl DataPage {
             Some(starts) => Ok(PackedStrings { bytes: &self.bytes, starts, gap: 4 }),
             None => bail!(Corrupt, "a page ends before its values do"),
         }
+    }
+}
+
+impl Cached for DataPage {
+    fn bytes(&self) -> usize {
+        self.decompressed_len
+            + self.levels.as_ref().map_or(0, Hybrid::index_bytes)
+            + self.validity.as_ref().map_or(0, |validity| validity.inner().len())
+            + self.codes.get().into_iter().flatten().map(Codes::index_bytes).sum::<usize>()
+            + self.starts.get().into_iter().flatten().map(|starts| size_of_val(&starts[..])).sum::<usize>()
     }
 }

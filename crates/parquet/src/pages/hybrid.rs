@@ -65,6 +65,11 @@ impl Hybrid {
         Ok(Self { bytes, width, runs: vec![(0..len, Run::Packed(0))] })
     }
 
+    /// The memory that it takes beside its page.
+    pub fn index_bytes(&self) -> usize {
+        self.runs.capacity() * size_of::<(Range<usize>, Run)>()
+    }
+
     pub fn is_all(&self, value: u32) -> bool {
         self.runs.iter().all(|(_, run)| *run == Run::Repeated(value))
     }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bytes::Bytes;
+use icesift_cache::Cached;
 use icesift_error::Result;
 use parquet::basic::Type as Physical;
 
@@ -26,6 +27,14 @@ pub(crate) struct Lookahead {
     held: Mutex<BTreeMap<usize, Bytes>>,
 }
 
+struct Decompressed(Bytes);
+
+impl Cached for Decompressed {
+    fn bytes(&self) -> usize {
+        self.0.len()
+    }
+}
+
 impl Lookahead {
     /// The chunk has all of its pages.
     pub fn new(chunk: Arc<ColumnChunk>) -> Self {
@@ -34,7 +43,7 @@ impl Lookahead {
 
     /// The decompressed dictionary page.
     pub fn dictionary(&self, page: &PageEntry) -> Result<Bytes> {
-        self.dictionary.get_or_init(|| self.chunk.read(page)).clone()
+        self.dictionary.get_or_init(|| self.read(page)).clone()
     }
 
     /// A decompressed data page.
@@ -42,7 +51,7 @@ impl Lookahead {
         if let Some(bytes) = locked(&self.held).get(&page.levels.end) {
             return Ok(bytes.clone());
         }
-        let bytes = self.chunk.read(page)?;
+        let bytes = self.read(page)?;
         check_delta_lengths(&self.chunk.column, page, &bytes)?;
         check_split_streams(&self.chunk, page, &bytes)?;
         Ok(bytes)
@@ -78,6 +87,10 @@ impl Lookahead {
             }
         }
         Ok(weight)
+    }
+
+    fn read(&self, page: &PageEntry) -> Result<Bytes> {
+        Ok(self.chunk.read(page, |bytes| Ok(Decompressed(bytes)))?.0.clone())
     }
 
     /// A page is measured once, for all the threads that read its chunk.

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use futures_util::TryStreamExt;
+use icesift_cache::Key;
 use icesift_error::{ErrorKind, MAX_DECODED_BYTES, Result, bail, ensure};
 use object_store::{GetOptions, GetRange, GetResult, ObjectStore};
 
@@ -29,11 +30,16 @@ impl Object {
         Ok(Self { address: Arc::new(stores.address(path)?), stores: stores.clone(), counters: counters.clone() })
     }
 
-    pub fn path(&self) -> &str {
+    pub(super) fn path(&self) -> &str {
         &self.address.path
     }
 
-    pub async fn get(self, wanted: Wanted) -> Result<Fetched> {
+    /// `None` in a store of the caller's, whose login is not known.
+    pub(super) fn login_key(&self) -> Option<Key> {
+        self.address.service().map(|_| self.stores.login_key())
+    }
+
+    pub(super) async fn get(self, wanted: Wanted) -> Result<Fetched> {
         let range = match &wanted {
             Wanted::All => None,
             Wanted::Range(range) => Some(GetRange::Bounded(range.clone())),
@@ -54,7 +60,7 @@ impl Object {
     }
 
     /// Fails if the object is no longer the one that was opened.
-    pub async fn get_from(self, version: Version, range: Range<u64>) -> Result<Fetched> {
+    pub(super) async fn get_from(self, version: Version, range: Range<u64>) -> Result<Fetched> {
         match self.get(Wanted::Range(range)).await {
             Ok(fetched) if fetched.version == version => Ok(fetched),
             // That kind says the range lies outside the object, which it did not before.
@@ -64,7 +70,7 @@ impl Object {
     }
 
     /// The last `len` bytes, or all of a shorter file. The answer tells the true size, whatever `size` says.
-    pub async fn get_tail(self, size: Option<u64>, len: u64) -> Result<Fetched> {
+    pub(super) async fn get_tail(self, size: Option<u64>, len: u64) -> Result<Fetched> {
         if !matches!(self.address.service(), Some(Service::Azure | Service::Http)) {
             match self.clone().get(Wanted::Last(len)).await {
                 // A store of the caller's may be Azure's.

@@ -5,8 +5,10 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use icesift_cache::Key;
 use icesift_error::{Context, ErrorKind, Result, error};
 use object_store::ObjectStore;
+use once_cell::race::OnceBox;
 use tokio::sync::{Mutex as AsyncMutex, OnceCell};
 
 use super::address::{Address, Bucket, Home};
@@ -14,6 +16,7 @@ use super::connect::{check_names, connect, settings};
 use super::connections::Connections;
 use super::failure::{explain, explain_callers, has_expired, redacted};
 use super::http::observed;
+use super::login_key::login_key;
 use super::store::Store;
 use crate::Secrets;
 use crate::access::{Access, Grant, renewal_time};
@@ -27,6 +30,7 @@ pub(crate) struct Stores {
     access: Access,
     first_renewal: Option<SystemTime>,
     connections: Connections,
+    login_key: OnceBox<Key>,
     state: PerProcess<Mutex<State>>,
     renewing: PerProcess<AsyncMutex<()>>,
 }
@@ -66,6 +70,10 @@ impl Stores {
             Some(store) => Address::in_store(path, store),
             None => Address::parse(path),
         }
+    }
+
+    pub(super) fn login_key(&self) -> Key {
+        *self.login_key.get_or_init(|| login_key(&self.access).into())
     }
 
     /// `object_store` retries what is transient. This tries once more in the right region, and once with new keys.

@@ -53,7 +53,7 @@ fn a_callers_store_serves_the_paths_under_its_prefix_and_is_counted() {
     let connections = Connections::default().with_store("memory://lake/t", store_with("t/digits", "0123456789"));
     let storage = Storage::local().with_connections(&connections.unwrap());
     assert_eq!(storage.open("memory://lake/t/digits").unwrap().read(3..6).unwrap(), "345");
-    assert_eq!(storage.read_range("memory://lake/t/digits", 1..3).unwrap(), "12");
+    assert_eq!(storage.read_range(crate::FileId::at("memory://lake/t/digits"), 1..3).unwrap(), "12");
     assert_eq!(storage.list("memory://lake/t").unwrap().unwrap(), ["digits"]);
     assert_eq!(storage.counts(), Counts { requests: 3, bytes: 12 });
     assert_eq!(storage.read("memory://lake/t/gone").unwrap_err().kind(), ErrorKind::NotFound);

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use icesift_error::{Result, bail};
 use icesift_faults::deletes::PATH_BOUND_IDS;
+use icesift_storage::FileId;
 
 pub use self::index::{DeleteIndex, Deletes, EqualityGroup};
 pub use self::vector::decode_deletion_vector;
@@ -23,6 +24,8 @@ pub struct DeleteFile {
     pub kind: DeleteKind,
     pub partition: Partition,
     pub sequence_number: i64,
+    /// The snapshot that added it.
+    pub added_by: Option<i64>,
     /// As recorded, which some writers get wrong.
     pub record_count: u64,
     /// As recorded, which some writers get wrong.
@@ -38,6 +41,12 @@ pub enum DeleteKind {
     Vector { data_file: Arc<str>, range: Range<u64> },
     /// Rows of keys. The ids are sorted.
     Equality { key_ids: Vec<i32> },
+}
+
+impl DeleteFile {
+    pub fn id(&self) -> FileId<'_> {
+        FileId { path: &self.path, size: Some(self.size), added_by: self.added_by }
+    }
 }
 
 impl DeleteKind {

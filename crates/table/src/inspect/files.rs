@@ -12,7 +12,7 @@ use super::inventory::Inventory;
 use super::metrics::MetricsBuilder;
 use super::partition_struct::partition_struct;
 use crate::manifest::{Entry, RecordedFile};
-use crate::{Manifest, Partition};
+use crate::{Manifest, ManifestFile, Partition};
 
 const MAX_BATCH_ROWS: usize = 8192;
 /// No entry is larger than a block's 1 GiB, so a batch that ends at this size keeps within Arrow's 32-bit offsets.
@@ -33,7 +33,7 @@ impl Inventory {
     }
 
     /// A row for each live file of one manifest.
-    pub fn decode_files(&self, manifest: &Manifest, file: &[u8]) -> Result<Vec<RecordBatch>> {
+    pub fn decode_files(&self, manifest: &Manifest, file: &ManifestFile) -> Result<Vec<RecordBatch>> {
         let (mut batches, mut builder) = (Vec::new(), FilesBuilder::default());
         self.for_each_file(manifest, file, |entry, partition| {
             if builder.is_full() {

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use foldhash::HashMap;
 use icesift_error::{Context, Result, Warnings, error};
 use icesift_expr::{Expr, Field};
 use icesift_storage::Storage;
 
 use crate::avro::{Container, SchemaCache};
-use crate::manifest::{Entry, for_each_entry};
+use crate::manifest::{Entry, ManifestFile, for_each_entry};
 use crate::{DeleteIndex, Manifest, ManifestContent, Partition, PartitionType, PlanOptions, Planner, Table, Version};
 
 /// What `manifests`, `files` and `partitions` are made from. Any number of threads may decode its manifests at once.
@@ -53,9 +52,9 @@ impl Inventory {
         self.manifests.iter().filter(|manifest| !manifest.has_only_deleted_files())
     }
 
-    /// The bytes of a manifest, for a caller that decodes them later.
-    pub fn fetch(&self, manifest: &Manifest) -> Result<Bytes> {
-        self.planner.fetch(manifest)
+    /// See [`Planner::fetch`].
+    pub fn fetch(&self, manifest: &Manifest, on_arrival: impl FnOnce() -> Result<()>) -> Result<ManifestFile> {
+        self.planner.fetch(manifest, on_arrival)
     }
 
     pub(super) fn partition_type(&self, spec_id: i32) -> Result<&Arc<PartitionType>> {
@@ -71,11 +70,11 @@ impl Inventory {
     pub(super) fn for_each_file(
         &self,
         manifest: &Manifest,
-        file: &[u8],
+        file: &ManifestFile,
         mut visit: impl FnMut(&Entry<'_>, Partition) -> Result<()>,
     ) -> Result<()> {
         let place = || self.describe(manifest);
-        let container = Container::open(file, &self.avro_schemas).context(place)?;
+        let container = Container::open(file.avro(), &self.avro_schemas).context(place)?;
         let spec_id = manifest.spec_id.or(container.spec_id()).unwrap_or(0);
         let mut previous = None;
         let visit = |entry: &Entry<'_>| visit(entry, entry.partition(&mut previous)?);

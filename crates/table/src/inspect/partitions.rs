@@ -10,7 +10,7 @@ use super::inventory::Inventory;
 use super::partition_struct::partition_struct;
 use crate::manifest::EntryContent::{self, Data, EqualityDeletes, PositionDeletes};
 use crate::partition::member_id;
-use crate::{Manifest, Partition, PartitionType};
+use crate::{Manifest, ManifestFile, Partition, PartitionType};
 
 /// What the files of each partition add up to, in the order in which the partitions first appear.
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl PartitionTotals {
 
 impl Inventory {
     /// Sums up the live files of one manifest.
-    pub fn decode_partitions(&self, manifest: &Manifest, file: &[u8]) -> Result<PartitionTotals> {
+    pub fn decode_partitions(&self, manifest: &Manifest, file: &ManifestFile) -> Result<PartitionTotals> {
         let mut partitions = PartitionTotals::default();
         self.for_each_file(manifest, file, |entry, partition| {
             let commit =

@@ -73,10 +73,13 @@ pub(crate) struct Entry<'a> {
     is_record_count_doubted: bool,
     pub content: EntryContent,
     pub sequence_number: i64,
+    /// The snapshot that added the file.
+    pub added_by: Option<i64>,
     pub first_row_id: Option<i64>,
 }
 
 /// What the entries of a manifest add up to.
+#[derive(Clone, Copy)]
 pub(crate) struct Found {
     pub live: Counts,
     /// Those that are not merely carried over from earlier commits.
@@ -117,13 +120,22 @@ pub(crate) fn for_each_entry(
         let own = Counts { files: Some(1), rows: count(record.long(slots.record_count)) };
         let is_added = record.long(slots.status) == Some(ADDED);
         (live, added) = (live.plus(own), if is_added { added.plus(own) } else { added });
-        if let Some(snapshot_id) = manifest.only_added_by {
-            let added_by = record.long(slots.snapshot_id).or(manifest.added_snapshot_id);
-            if !is_added || required(added_by, "snapshot_id")? != snapshot_id {
-                return Ok(());
-            }
+        let added_by = record.long(slots.snapshot_id).or(manifest.added_snapshot_id);
+        if let Some(snapshot_id) = manifest.only_added_by
+            && (!is_added || required(added_by, "snapshot_id")? != snapshot_id)
+        {
+            return Ok(());
         }
-        visit(&Entry { record, slots, partition_type, is_record_count_doubted, content, sequence_number, first_row_id })
+        visit(&Entry {
+            record,
+            slots,
+            partition_type,
+            is_record_count_doubted,
+            content,
+            sequence_number,
+            added_by,
+            first_row_id,
+        })
     })?;
     Ok(Found { live, added })
 }

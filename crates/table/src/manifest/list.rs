@@ -5,6 +5,7 @@ use icesift_expr::May;
 use icesift_faults::bounds::uuids_ordered_as_signed;
 use icesift_faults::counts::{Counts, counts_left_at_zero, existing_files_without_rows};
 use icesift_faults::partitions::summary_bounds_left_out;
+use icesift_storage::FileId;
 
 use super::bounds::Bounds;
 use super::{count, required, text};
@@ -46,6 +47,10 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    pub(crate) fn id(&self) -> FileId<'_> {
+        FileId { path: &self.path, size: Some(self.size.into()), added_by: self.added_snapshot_id }
+    }
+
     /// Its added and existing files.
     pub(crate) fn recorded(&self) -> Counts {
         self.added.plus(self.existing)

@@ -20,7 +20,7 @@ use crate::value::{ShortBytes, fits, past_prefix};
 use crate::{FILE_ID, SPEC_ID_ID, Schema, is_metadata_column};
 
 /// The columns whose metrics a scan decodes. As [`Facts`], it is what the schema alone says about them.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct MetricColumns {
     /// Sorted by id.
     columns: Vec<MetricColumn>,
@@ -29,7 +29,7 @@ pub(crate) struct MetricColumns {
     has_metadata_columns: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 struct MetricColumn {
     id: i32,
     data_type: DataType,
@@ -40,7 +40,7 @@ struct MetricColumn {
 }
 
 /// What a column's bounds are of, as far as that decides how they are to be read.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum BoundsKind {
     Natural,
     Time,

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod entry;
+mod file;
 mod list;
 mod metrics;
 mod recorded;
@@ -11,6 +12,7 @@ use icesift_error::{Result, error};
 
 pub use self::entry::FileFormat;
 pub(crate) use self::entry::{Entry, EntryContent, Found, for_each_entry};
+pub use self::file::ManifestFile;
 pub(crate) use self::list::FieldSummary;
 pub use self::list::{Manifest, ManifestContent, decode_manifest_list};
 pub(crate) use self::metrics::{FileFacts, MetricColumns, Metrics};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use icesift_error::{Context, ErrorKind, MAX_DECODED_BYTES, Result, bail, ensure};
-use icesift_storage::{Opening, Storage, absolute_local_path, without_secrets};
+use icesift_storage::{FileId, Opening, Storage, absolute_local_path, without_secrets};
 use serde::Deserialize;
 
 use super::snapshot::optional_id;
@@ -104,7 +104,7 @@ impl<'a> MetadataFolder<'a> {
         let highest = newest(&self.names, &self.hint).context(|| self.path.clone())?;
         let samples = self.samples().into_iter().filter(|name| *name != highest);
         let samples: Vec<_> =
-            samples.map(|name| (name, self.storage.start_opening(&self.path_of(name), None))).collect();
+            samples.map(|name| (name, self.storage.start_opening(FileId::at(&self.path_of(name))))).collect();
         let (path, file) = self.read(highest)?;
         let Some(own) = samples.first().and_then(|_| TableIdentity::of(&file)) else { return Ok((path, file)) };
 

@@ -37,6 +37,7 @@ pub fn plan_listed_files(
                 Arc::new(RecordedFacts::of(&facts, None, &options.fact_columns))
             }),
             sequence_number: 0,
+            added_by: None,
             first_row_id: None,
             encrypted: false,
             deletes: Deletes::default(),

@@ -1,10 +1,25 @@
 //! The manifests of a snapshot.
 
+use std::sync::Arc;
+
+use icesift_cache::Cached;
 use icesift_error::{Context, Result, Warnings, bail, ensure};
-use icesift_storage::Storage;
+use icesift_storage::{FileId, Storage};
 
 use super::audit::audit_list;
 use crate::{Manifest, ManifestContent, Snapshot, Table, decode_manifest_list};
+
+#[derive(Clone)]
+struct ManifestList(Vec<Manifest>);
+
+impl Cached for ManifestList {
+    fn bytes(&self) -> usize {
+        let bound = |bound: &Option<Box<[u8]>>| bound.as_ref().map_or(0, |bytes| bytes.len() + 16);
+        let summaries = self.0.iter().flat_map(|manifest| &manifest.summaries);
+        self.0.iter().map(|manifest| size_of_val(manifest) + manifest.path.len()).sum::<usize>()
+            + summaries.map(|it| size_of_val(it) + bound(&it.lower) + 2 * bound(&it.upper)).sum::<usize>()
+    }
+}
 
 impl Table {
     /// Reads a snapshot's manifest list, and checks it against the snapshot's summary.
@@ -18,9 +33,17 @@ impl Table {
             }
             (None, None) => bail!(Corrupt, "snapshot {id} has no manifest list"),
         };
-        let file = storage.read_immutable(path).context(|| "manifest list".into())?;
+        let file = FileId { path, size: None, added_by: Some(id) };
         let place = format!("manifest list {}", storage.describe(path));
-        let mut manifests = decode_manifest_list(&file).context(|| place.clone())?;
+        let cache = storage.caches().of_file(|| storage.key_of(file));
+        let list = match cache.get(0) {
+            Some(list) => list,
+            None => {
+                let bytes = storage.read_immutable(file).context(|| "manifest list".into())?;
+                cache.get_or_load(0, || decode_manifest_list(&bytes).map(ManifestList)).context(|| place.clone())?
+            }
+        };
+        let ManifestList(mut manifests) = Arc::unwrap_or_clone(list);
         audit_list(&mut manifests, &place, self, snapshot, warnings)?;
         if self.metadata().predates_row_ids(snapshot) {
             manifests.iter_mut().for_each(|manifest| manifest.first_row_id = None);

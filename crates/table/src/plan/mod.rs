@@ -1,6 +1,7 @@
 //! From a snapshot and a filter to the files to read, each with what is left of the filter.
 
 mod audit;
+mod bounds;
 mod cache;
 mod constant;
 mod counters;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 
 use icesift_error::Warnings;
 use icesift_expr::{Column, Expr, Facts, May};
+use icesift_storage::FileId;
 
 pub use self::counters::{CacheCounters, Funnel, PlanCounters, TermCounters};
 pub use self::listed::plan_listed_files;
@@ -76,12 +78,20 @@ pub struct FileTask {
     pub facts: Option<Arc<RecordedFacts>>,
     /// The data sequence number.
     pub sequence_number: i64,
+    /// The snapshot that added the file.
+    pub added_by: Option<i64>,
     /// The `_row_id` of the first row, if the file's rows have ids.
     pub first_row_id: Option<i64>,
     pub encrypted: bool,
     pub deletes: Deletes,
     /// If the task is for only part of the file.
     pub slice: Option<Box<Slice>>,
+}
+
+impl FileTask {
+    pub fn id(&self) -> FileId<'_> {
+        FileId { path: &self.path, size: Some(self.size), added_by: self.added_by }
+    }
 }
 
 impl Facts for FileTask {

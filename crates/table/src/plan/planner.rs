@@ -9,13 +9,14 @@ use icesift_faults::counts::Counts;
 use icesift_storage::Storage;
 
 use super::audit::audit_manifest;
+use super::bounds::ManifestBounds;
 use super::cache::ResidualCache;
 use super::doubts::PartitionDoubts;
 use super::evaluator::Evaluator;
 use super::pruner::Pruner;
 use super::{FileTask, PlanCounters, PlanOptions, TermCounters};
 use crate::avro::{Container, SchemaCache};
-use crate::manifest::{Entry, MetricColumns, for_each_entry};
+use crate::manifest::{Entry, ManifestFile, MetricColumns, for_each_entry};
 use crate::sync::Lock;
 use crate::{DeleteFile, DeleteIndex, Manifest, ManifestContent, Schema, Snapshot, Table};
 
@@ -37,6 +38,8 @@ pub struct Planner {
     totals: Counts,
     warnings: Warnings,
     counters: Lock<PlanCounters>,
+    /// The filter's columns, if manifests may be ruled out by cached bounds. Explaining counts each entry instead.
+    bounded_columns: Vec<(Column, MetricColumns)>,
     pub(super) metric_columns: MetricColumns,
     pub(super) keeps_metrics: bool,
     pub(super) fact_columns: Vec<Column>,
@@ -68,6 +71,9 @@ impl Planner {
         let metric_columns = MetricColumns::new(ids, schema);
         let terms = if options.explain { filter.conjuncts() } else { &[] };
         let term = |term: &Expr| ExplainedTerm { expr: residual(term, &metric_columns), columns: term.columns() };
+        let bounded = |column: Column| (column.clone(), MetricColumns::new([column.id], schema));
+        let has_bounds = storage.caches().has_memory() && !options.explain;
+        let bounded_columns = if has_bounds { filter.columns().into_iter().map(bounded).collect() } else { Vec::new() };
         let manifests = snapshot.map(|snapshot| table.manifests(&storage, snapshot, &options.warnings)).transpose()?;
         let planner = Self {
             evaluators: table.metadata().specs.iter().map(|_| OnceLock::new()).collect(),
@@ -86,6 +92,7 @@ impl Planner {
                 ..Default::default()
             }),
             terms: terms.iter().map(term).collect(),
+            bounded_columns,
             metric_columns,
             keeps_metrics: options.keeps_metrics,
             fact_columns: options.fact_columns,
@@ -119,7 +126,7 @@ impl Planner {
     }
 
     /// The delete files of one manifest that may remove a matching row.
-    pub fn decode_delete_manifest(&self, manifest: &Manifest, file: &[u8]) -> Result<Vec<DeleteFile>> {
+    pub fn decode_delete_manifest(&self, manifest: &Manifest, file: &ManifestFile) -> Result<Vec<DeleteFile>> {
         self.decode(manifest, file, |pruner, entry| pruner.delete_file(entry))
     }
 
@@ -127,7 +134,7 @@ impl Planner {
     pub fn decode_data_manifest(
         &self,
         manifest: &Manifest,
-        file: &[u8],
+        file: &ManifestFile,
         deletes: &DeleteIndex,
     ) -> Result<Vec<FileTask>> {
         self.decode(manifest, file, |pruner, entry| pruner.task(entry, deletes))
@@ -207,27 +214,33 @@ impl Planner {
         format!("manifest {}", self.storage.describe(&manifest.path))
     }
 
-    /// The bytes of a manifest, for a caller that decodes them later.
-    pub fn fetch(&self, manifest: &Manifest) -> Result<bytes::Bytes> {
-        let path = &manifest.path;
-        ensure!(!manifest.encrypted, Unsupported, "manifest {path} is encrypted, and encryption is not supported");
-        self.storage.read_immutable(path).context(|| "manifest".into())
+    /// A manifest, for a caller that decodes it later. `on_arrival` is called when there is no more waiting to do.
+    pub fn fetch(&self, manifest: &Manifest, on_arrival: impl FnOnce() -> Result<()>) -> Result<ManifestFile> {
+        ManifestFile::fetch(manifest, &self.storage, &self.avro_schemas, on_arrival)
     }
 
     fn decode<T>(
         &self,
         manifest: &Manifest,
-        file: &[u8],
+        file: &ManifestFile,
         keep: impl Fn(&mut Pruner<'_>, &Entry<'_>) -> Result<Option<T>>,
     ) -> Result<Vec<T>> {
         let place = || self.describe(manifest);
-        let container = Container::open(file, &self.avro_schemas).context(place)?;
+        let container = Container::open(file.avro(), &self.avro_schemas).context(place)?;
         let evaluator = self.evaluator(manifest.spec_id.or(container.spec_id()).unwrap_or(0)).context(place)?;
+        let audit = |found| audit_manifest(manifest, file.stored_len(), found, place, self.totals, &self.warnings);
+        if file.cache.is_on() && manifest.content == ManifestContent::Data && !manifest.are_record_counts_doubted {
+            let bounds =
+                ManifestBounds::of(&self.bounded_columns, manifest, file, &container, &evaluator.partition_type);
+            if bounds.context(place)?.if_ruled_out(&self.filter).map(audit).transpose()? == Some(true) {
+                return Ok(Vec::new());
+            }
+        }
         let mut pruner = Pruner::new(self, evaluator, self.partition_doubts(manifest));
         let mut kept = Vec::new();
         let visit = |entry: &Entry<'_>| keep(&mut pruner, entry).map(|file| kept.extend(file));
         let found = for_each_entry(&container, manifest, &evaluator.partition_type, visit).context(place)?;
-        let counts_hold = audit_manifest(manifest, file.len(), found, place, self.totals, &self.warnings)?;
+        let counts_hold = audit(found)?;
         if !counts_hold && !manifest.are_record_counts_doubted {
             // The entries were pruned by counts that have now turned out to be wrong.
             return self.decode(&Manifest { are_record_counts_doubted: true, ..manifest.clone() }, file, keep);

@@ -44,6 +44,8 @@ struct File {
     spec_id: i32,
     partition: Vec<Constant>,
     sequence_number: i64,
+    #[serde(default)]
+    added_by: Option<i64>,
     encrypted: bool,
 }
 
@@ -65,6 +67,7 @@ macro_rules! file_of {
             spec_id: $file.partition.spec_id(),
             partition: $file.partition.values().iter().map(|value| Constant::of(value.value())).collect(),
             sequence_number: $file.sequence_number,
+            added_by: $file.added_by,
             encrypted: $file.encrypted,
         }
     };
@@ -112,9 +115,9 @@ impl StoredTasks {
             Ok(Partition::new(partition_type, file.partition.iter().map(Constant::scalar).collect()))
         };
         let delete = |(file, kind): &(File, Kind)| {
-            let &File { format, record_count, size, sequence_number, encrypted, .. } = file;
+            let &File { format, record_count, size, sequence_number, added_by, encrypted, .. } = file;
             let (path, kind, partition) = (file.path[..].into(), kind.unpack(), partition(file)?);
-            Ok(DeleteFile { path, format, kind, partition, sequence_number, record_count, size, encrypted })
+            Ok(DeleteFile { path, format, kind, partition, sequence_number, added_by, record_count, size, encrypted })
         };
         let index = DeleteIndex::new(self.deletes.iter().map(delete).collect::<Result<_>>()?)?;
         let mut residuals = HashSet::<Expr>::default();
@@ -127,7 +130,7 @@ impl StoredTasks {
         let task = |task: &Task| {
             let &Task { ref file, is_record_count_doubted, is_partition_doubted, first_row_id, slice, .. } = task;
             ensure!(slice.is_none_or(|slice| slice.is_valid()), Corrupt, "the plan has a damaged task");
-            let &File { format, record_count, size, sequence_number, encrypted, .. } = file;
+            let &File { format, record_count, size, sequence_number, added_by, encrypted, .. } = file;
             let (path, partition, evaluator) = (Arc::from(&*file.path), partition(file)?, evaluator(file.spec_id)?);
             let facts = (!is_partition_doubted).then(|| evaluator.partition_facts(|at| partition.values()[at].value()));
             let in_partition = shared(residual(&evaluator.filter, &facts.unwrap_or_default()));
@@ -145,6 +148,7 @@ impl StoredTasks {
                 residual: in_file.unwrap_or(in_partition),
                 facts: task.facts.clone().map(Arc::new),
                 sequence_number,
+                added_by,
                 first_row_id,
                 encrypted,
                 deletes,

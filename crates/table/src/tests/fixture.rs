@@ -150,7 +150,7 @@ pub fn planner(table: &Arc<Table>, filter: &str, options: PlanOptions) -> Result
 }
 
 pub fn tasks_of(planner: &Planner, manifest: &Manifest, deletes: &DeleteIndex) -> Result<Vec<FileTask>> {
-    planner.decode_data_manifest(manifest, &planner.fetch(manifest)?, deletes)
+    planner.decode_data_manifest(manifest, &planner.fetch(manifest, || Ok(()))?, deletes)
 }
 
 impl Plan {
@@ -158,7 +158,7 @@ impl Plan {
         let deletes = planner
             .delete_manifests()
             .iter()
-            .map(|manifest| planner.decode_delete_manifest(manifest, &planner.fetch(manifest)?));
+            .map(|manifest| planner.decode_delete_manifest(manifest, &planner.fetch(manifest, || Ok(()))?));
         let deletes = DeleteIndex::new(deletes.collect::<Result<Vec<_>>>()?.concat())?;
         let tasks = planner.data_manifests().iter().map(|manifest| tasks_of(planner, manifest, &deletes));
         Ok(Self { tasks: tasks.collect::<Result<Vec<_>>>()?.concat(), counters: planner.counters() })

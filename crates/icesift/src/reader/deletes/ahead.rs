@@ -30,7 +30,7 @@ pub(super) fn opened_ahead<'a>(
             if taken > run.memory_budget() as u64 / 8 && !started.is_empty() {
                 break;
             }
-            let opening = run.storage.start_opening(&file.path, Some(file.size));
+            let opening = run.storage.start_opening(file.id());
             started.push_back((files.next()?, opening, room));
         }
         started.pop_front().map(|(file, opening, _)| (file, opening))

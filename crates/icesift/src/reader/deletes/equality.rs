@@ -6,23 +6,23 @@ use arrow::array::StructArray;
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{DataType, Field as ArrowField};
 use arrow::row::{RowConverter, SortField};
-use foldhash::HashMap;
+use icesift_cache::{Cached, Key};
 use icesift_error::{Result, bail, error};
 use icesift_expr::{Expr, Field};
-use icesift_format::{File, Footer};
+use icesift_format::Footer;
 use icesift_table::{DeleteFile, EqualityGroup};
 
-use super::file::{Collector, read_into};
+use super::file::{Collector, Loaded, WantedRows, load};
+use super::key_table::KeyTable;
 use crate::columns::reference;
 use crate::reader::context::Reader;
-use crate::scheduler::{Reservation, Resources};
+use crate::scheduler::Resources;
 use crate::source::Source;
 
 /// From each deleted key to the highest sequence number that deleted it. Null equals null.
 pub(crate) struct DeletedKeys {
     encoder: RowConverter,
-    newest: HashMap<Box<[u8]>, i64>,
-    _memory: Reservation,
+    newest: KeyTable,
 }
 
 struct KeyCollector<'a> {
@@ -30,49 +30,77 @@ struct KeyCollector<'a> {
     key_ids: &'a [i32],
     fields: &'a [Field],
     keys: Expr,
-    encoder: RowConverter,
-    newest: HashMap<Box<[u8]>, i64>,
+    filter: Expr,
+    deleted: DeletedKeys,
 }
 
 impl Collector for KeyCollector<'_> {
-    /// A slot of the hash table, which is about half full, and a short key beside it.
-    const BYTES_PER_ROW: u64 = 64;
+    type Contents = DeletedKeys;
 
-    fn bind(&self, file: &DeleteFile, footer: Arc<dyn Footer>) -> Result<(Arc<dyn File>, Expr)> {
+    /// A `long` takes up to 21, and a UUID up to 29.
+    const BYTES_PER_ROW: u64 = 32;
+
+    fn key(&self) -> Key {
+        let columns = self.keys.args().iter().filter_map(Expr::as_column);
+        Key::of(&[&Vec::from_iter(columns.map(|column| self.reader.source.column_key(column)))])
+    }
+
+    fn bind(&self, file: &DeleteFile, footer: Arc<dyn Footer>) -> Result<WantedRows> {
         let contents = self.reader.bind(self.fields, footer, &file.path, &file.partition)?;
         // Filling a key with nulls would bring the deleted rows back.
         let is_missing = |id: &&i32| contents.columns().lacks(**id) && file.partition.identity_value(**id).is_none();
         match self.key_ids.iter().find(is_missing) {
             Some(id) => bail!(Corrupt, "delete file {} lacks its key, the field with id {id}", file.path),
-            None => Ok((contents, self.keys.clone())),
+            None => Ok(WantedRows { file: contents, columns: self.keys.clone(), filter: self.filter.clone() }),
         }
     }
 
-    /// The files come in order, so a later one rightly overwrites.
     fn add(&mut self, file: &DeleteFile, rows: &StructArray) -> Result<()> {
-        let keys = self.encoder.convert_columns(rows.columns())?;
-        self.newest.extend(keys.iter().map(|key| (key.data().into(), file.sequence_number)));
-        Ok(())
+        let keys = self.deleted.encoder.convert_columns(rows.columns())?;
+        keys.iter().try_for_each(|key| self.deleted.newest.insert(key.data(), file.sequence_number))
+    }
+
+    fn finish(mut self) -> DeletedKeys {
+        self.deleted.newest.shrink_to_fit();
+        self.deleted
+    }
+}
+
+/// A row whose key alone fails the filter is never looked up, so that key need not be held. But what is cached must
+/// serve every filter.
+fn filter_on_keys(reader: &Reader, key_ids: &[i32]) -> Expr {
+    let is_on_keys = |term: &&Expr| !term.can_fail() && term.columns().iter().all(|it| key_ids.contains(&it.id));
+    let terms = if reader.run.storage.caches().has_memory() { &[] } else { reader.filter.conjuncts() };
+    Expr::all_of(terms.iter().filter(is_on_keys).cloned().collect())
+}
+
+impl Cached for DeletedKeys {
+    fn bytes(&self) -> usize {
+        self.encoder.size() + self.newest.bytes()
     }
 }
 
 impl DeletedKeys {
-    pub(super) fn read(reader: &Reader, group: &EqualityGroup, oldest: i64, resources: &dyn Resources) -> Result<Self> {
+    pub(super) fn load(
+        reader: &Reader,
+        group: &EqualityGroup,
+        oldest: i64,
+        resources: &dyn Resources,
+    ) -> Result<Loaded<Self>> {
         let (key_ids, mut columns) = (&group.key_ids, KeyColumns::new(reader));
         let keys = columns.pack(key_ids)?;
         let encoder =
             RowConverter::new(keys.args().iter().map(|key| SortField::new(key.data_type().clone())).collect())?;
-        let mut collector =
-            KeyCollector { reader, key_ids, fields: &columns.fields, keys, encoder, newest: HashMap::default() };
-        let _memory = read_into(&mut collector, group.newer_than(oldest).iter(), &reader.run, resources)?;
-        Ok(Self { encoder: collector.encoder, newest: collector.newest, _memory })
+        let (deleted, filter) = (Self { encoder, newest: KeyTable::default() }, filter_on_keys(reader, key_ids));
+        let collector = KeyCollector { reader, key_ids, fields: &columns.fields, keys, filter, deleted };
+        load(collector, group.newer_than(oldest).iter().rev(), &reader.run, resources)
     }
 
     /// Which rows of a data file with this sequence number are not deleted.
     pub fn survivors(&self, keys: &StructArray, sequence_number: i64) -> Result<BooleanBuffer> {
         let keys = self.encoder.convert_columns(keys.columns())?;
         let survives =
-            |row| self.newest.get(keys.row(row).data()).is_none_or(|deleted_at| *deleted_at <= sequence_number);
+            |row| self.newest.get(keys.row(row).data()).is_none_or(|deleted_at| deleted_at <= sequence_number);
         Ok(BooleanBuffer::collect_bool(keys.num_rows(), survives))
     }
 }

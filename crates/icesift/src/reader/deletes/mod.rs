@@ -3,6 +3,7 @@
 mod ahead;
 mod equality;
 mod file;
+mod key_table;
 mod positions;
 
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -14,6 +15,7 @@ use icesift_table::{DeleteFile, EqualityGroup, FileTask};
 use roaring::RoaringTreemap;
 
 pub(super) use self::equality::{DeletedKeys, KeyColumns};
+pub(super) use self::file::Loaded;
 use self::positions::DeletedPositions;
 use super::context::Reader;
 use crate::run::Run;
@@ -24,7 +26,7 @@ struct Shared<Files: ?Sized, Contents> {
     files: Arc<Files>,
     /// Of the data files among the tasks. Delete files older than that are not read.
     oldest_sequence_number: AtomicI64,
-    contents: OnceLock<Result<Arc<Contents>>>,
+    contents: OnceLock<Result<Arc<Loaded<Contents>>>>,
 }
 
 /// By the address of the files.
@@ -77,8 +79,8 @@ impl<Files: ?Sized, Contents> Shared<Files, Contents> {
     fn load(
         &self,
         resources: &dyn Resources,
-        read: impl FnOnce(&Files, i64) -> Result<Contents>,
-    ) -> Result<Arc<Contents>> {
+        read: impl FnOnce(&Files, i64) -> Result<Loaded<Contents>>,
+    ) -> Result<Arc<Loaded<Contents>>> {
         if self.contents.get().is_none() {
             // The job that is reading them, if another is, may need this core.
             resources.leave_core();
@@ -95,17 +97,18 @@ impl TaskDeletes {
         let mut deleted = vector.transpose()?.unwrap_or_default();
         for shared in &self.positions {
             shared
-                .load(resources, |files, oldest| DeletedPositions::read(run, files, oldest, resources))?
+                .load(resources, |files, oldest| DeletedPositions::load(run, files, oldest, resources))?
+                .contents
                 .add_those_of(task, &mut deleted);
         }
         Ok(deleted)
     }
 
     /// In the order of the task's equality groups.
-    pub fn keys(&self, reader: &Reader, resources: &dyn Resources) -> Result<Vec<Arc<DeletedKeys>>> {
+    pub fn keys(&self, reader: &Reader, resources: &dyn Resources) -> Result<Vec<Arc<Loaded<DeletedKeys>>>> {
         self.keys
             .iter()
-            .map(|shared| shared.load(resources, |group, oldest| DeletedKeys::read(reader, group, oldest, resources)))
+            .map(|shared| shared.load(resources, |group, oldest| DeletedKeys::load(reader, group, oldest, resources)))
             .collect()
     }
 }

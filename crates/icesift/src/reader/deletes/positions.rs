@@ -5,42 +5,43 @@ use std::sync::Arc;
 use arrow::array::{AsArray, StructArray};
 use arrow::datatypes::{DataType, Int64Type};
 use foldhash::HashMap;
+use icesift_cache::{Cached, Key};
 use icesift_error::{Context, Result, bail, ensure};
 use icesift_expr::{Expr, Field, Scalar};
-use icesift_format::{Binding, Columns, File, Footer};
+use icesift_format::{Binding, Columns, Footer};
 use icesift_table::{
     DELETE_FILE_PATH_ID, DELETE_POSITION_ID, DeleteFile, DeleteKind, FileTask, decode_deletion_vector,
 };
 use roaring::RoaringTreemap;
 
-use super::file::{Collector, read_into};
+use super::file::{Collector, Loaded, WantedRows, load};
 use crate::columns::{flat_field, reference};
 use crate::run::Run;
-use crate::scheduler::{Reservation, Resources};
+use crate::scheduler::Resources;
 
 /// By the recorded path of a data file: its deleted rows, after the sequence number that deleted them.
 type ByPath = HashMap<Box<str>, Vec<(i64, RoaringTreemap)>>;
 
-pub(super) struct DeletedPositions {
-    by_path: ByPath,
-    _memory: Reservation,
-}
+pub(super) struct DeletedPositions(ByPath);
 
 struct PositionCollector<'a> {
     run: &'a Run,
     by_path: ByPath,
+    /// For each file, the one that its rows are for, if that is known.
+    only_paths: Vec<Option<&'a str>>,
 }
 
+struct DeletionVector(RoaringTreemap);
+
 impl DeletedPositions {
-    pub fn read(run: &Run, files: &[Arc<DeleteFile>], oldest: i64, resources: &dyn Resources) -> Result<Self> {
-        let mut collector = PositionCollector { run, by_path: ByPath::default() };
+    pub fn load(run: &Run, files: &[Arc<DeleteFile>], oldest: i64, resources: &dyn Resources) -> Result<Loaded<Self>> {
         let files = files.iter().filter(|file| file.sequence_number >= oldest);
-        let _memory = read_into(&mut collector, files, run, resources)?;
-        Ok(Self { by_path: collector.by_path, _memory })
+        let only_paths = files.clone().map(|file| only_path(file)).collect();
+        load(PositionCollector { run, by_path: ByPath::default(), only_paths }, files, run, resources)
     }
 
     pub fn add_those_of(&self, task: &FileTask, deleted: &mut RoaringTreemap) {
-        let lists = self.by_path.get(&*task.path).into_iter().flatten();
+        let lists = self.0.get(&*task.path).into_iter().flatten();
         lists
             .filter(|(sequence_number, _)| *sequence_number >= task.sequence_number)
             .for_each(|(_, rows)| *deleted |= rows);
@@ -48,10 +49,16 @@ impl DeletedPositions {
 }
 
 impl Collector for PositionCollector<'_> {
+    type Contents = DeletedPositions;
+
     /// The most that a bitmap takes for a position.
     const BYTES_PER_ROW: u64 = 2;
 
-    fn bind(&self, file: &DeleteFile, footer: Arc<dyn Footer>) -> Result<(Arc<dyn File>, Expr)> {
+    fn key(&self) -> Key {
+        Key::of(&[&self.only_paths])
+    }
+
+    fn bind(&self, file: &DeleteFile, footer: Arc<dyn Footer>) -> Result<WantedRows> {
         // Both are required, so a file that lacks one fails when it is packed.
         let fields = [
             flat_field(DELETE_POSITION_ID, "pos", DataType::Int64, false),
@@ -61,7 +68,11 @@ impl Collector for PositionCollector<'_> {
         let values = (0..wanted.len()).map(|index| reference(wanted, &[index])).collect();
         let columns = Expr::pack(wanted.iter().map(|field| field.arrow.clone()).collect(), values, None);
         let matched = Columns::new(wanted, footer.columns(), &ReservedColumns);
-        Ok((footer.bind(matched, self.run.tally.pages.clone()), columns))
+        Ok(WantedRows {
+            file: footer.bind(matched, self.run.tally.pages.clone()),
+            columns,
+            filter: Expr::constant(true),
+        })
     }
 
     fn add(&mut self, file: &DeleteFile, rows: &StructArray) -> Result<()> {
@@ -91,6 +102,28 @@ impl Collector for PositionCollector<'_> {
         }
         Ok(())
     }
+
+    fn finish(self) -> DeletedPositions {
+        DeletedPositions(self.by_path)
+    }
+}
+
+impl Cached for DeletedPositions {
+    fn bytes(&self) -> usize {
+        let bitmaps = self.0.values().flatten().map(|(_, rows)| bitmap_bytes(rows));
+        bitmaps.chain(self.0.keys().map(|path| path.len())).sum()
+    }
+}
+
+impl Cached for DeletionVector {
+    fn bytes(&self) -> usize {
+        bitmap_bytes(&self.0)
+    }
+}
+
+/// Its vectors may have twice the room that they use, and its tree has a few nodes.
+fn bitmap_bytes(rows: &RoaringTreemap) -> usize {
+    1024 + 2 * rows.serialized_size()
 }
 
 /// The data file that all of a delete file's rows are for, if that is known.
@@ -121,8 +154,14 @@ pub(super) fn read_vector(run: &Run, file: &DeleteFile, resources: &dyn Resource
     };
     ensure!(!file.encrypted, Unsupported, "{}: encrypted files are not supported", file.path);
     resources.leave_core();
-    let bytes = run.storage.read_range(&file.path, range.clone()).context(|| "deletion vector".into())?;
-    run.tally.delete_files_read.add(1);
+    let cache = run.storage.caches().of_file(|| run.storage.key_of(file.id())).and(&range.end);
+    let vector = cache.get_or_load(range.start, || {
+        let bytes = run.storage.read_range(file.id(), range.clone()).context(|| "deletion vector".into())?;
+        run.tally.delete_files_read.add(1);
+        resources.take_core()?;
+        let rows = decode_deletion_vector(&bytes).map(DeletionVector);
+        rows.context(|| format!("deletion vector in {}", run.storage.describe(&file.path)))
+    })?;
     resources.take_core()?;
-    decode_deletion_vector(&bytes).context(|| format!("deletion vector in {}", run.storage.describe(&file.path)))
+    Ok(Arc::try_unwrap(vector).map_or_else(|cached| cached.0.clone(), |vector| vector.0))
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use icesift_cache::Key;
 use icesift_error::Result;
-use icesift_expr::{Expr, Facts, Field};
+use icesift_expr::{Column, Expr, Facts, Field, type_name};
 use icesift_format::{Columns, Footer};
-use icesift_storage::{Storage, bytes_to_open, without_secrets};
+use icesift_storage::{FileId, Storage, bytes_to_open, without_secrets};
 use icesift_table::{FileFormat, FileTask, Partition, PlanCounters, PlanOptions, StoredTasks, plan_listed_files};
 
 use super::admission::FolderFilter;
@@ -53,6 +54,12 @@ impl Source for FileSource {
         paths.chain(self.set.fields.iter().map(|field| field.name().into())).collect()
     }
 
+    fn column_key(&self, column: &Column) -> Key {
+        let path: Vec<_> = column.path.iter().map(|step| &*step.name).collect();
+        let from_folders = [self.set.is_key(path[0]), self.set.folder_ids.contains(&column.id)].map(u64::from);
+        Key::of(&[&"plain column", &path, &type_name(&column.data_type), &Vec::from(from_folders)])
+    }
+
     fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>> {
         let (set, folder_filter) = (self.set.clone(), self.folder_filter.clone());
         let (tasks, counters) = plan_listed_files(&set.files, &set.keys, filter.clone(), options);
@@ -84,7 +91,7 @@ impl FilePlanning {
     fn checked_footer(&self, path: &str, resources: &dyn Resources) -> Result<Option<Arc<dyn Footer>>> {
         let size = self.set.listed_size(path);
         resources.reserve(bytes_to_open(size) as usize)?;
-        let opening = self.run.storage.start_opening(path, size);
+        let opening = self.run.storage.start_opening(FileId { size, ..FileId::at(path) });
         let footer = self.run.read_footer(path, FileFormat::of_plain_file(path), opening, resources)?;
         Ok(self.set.admits(&footer, path, &self.folder_filter)?.then_some(footer))
     }
@@ -101,7 +108,7 @@ impl Planning for FilePlanning {
         }
         let task = self.tasks[step - self.suspects.len()].clone();
         let Some(footer) = self.checked_footer(&task.path, resources)? else { return Ok(Step::default()) };
-        let task = FileTask { record_count: footer.rows(), size: footer.file_size(), ..task };
+        let task = FileTask { record_count: footer.rows(), size: footer.source().len(), ..task };
         Ok(Step { tasks: vec![task], footer: Some(footer) })
     }
 

@@ -5,7 +5,7 @@ use std::iter::once_with;
 use foldhash::{HashMap, HashSet};
 use icesift_error::{Error, ErrorKind, Result, error};
 use icesift_expr::{Field, parse_scalar};
-use icesift_storage::{bytes_to_open, without_secrets};
+use icesift_storage::{FileId, bytes_to_open, without_secrets};
 use icesift_table::FileFormat;
 use serde::{Deserialize, Serialize};
 
@@ -164,7 +164,7 @@ fn read_fields(files: &[Listed], opener: &Opener) -> impl Iterator<Item = Result
     let is_remote = files.iter().any(|(path, _)| opener.storage.is_remote(path));
     opener.map(files.iter().cloned(), is_remote, |storage, (path, size), resources| {
         resources.reserve(bytes_to_open(size) as usize)?;
-        let opening = storage.start_opening_end(&path, size);
+        let opening = storage.start_opening_end(FileId { size, ..FileId::at(&path) });
         match decode_footer(storage, &path, FileFormat::of_plain_file(&path), opening, resources) {
             Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled) => Err(error),
             footer => Ok(footer.map(|footer| fields::of_file(footer.columns()))),

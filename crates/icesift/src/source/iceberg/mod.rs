@@ -6,8 +6,9 @@ mod planning;
 use std::sync::Arc;
 
 use arrow::datatypes::DataType;
+use icesift_cache::Key;
 use icesift_error::{Error, Result, ensure};
-use icesift_expr::{Expr, Field};
+use icesift_expr::{Column, Expr, Field, type_name};
 use icesift_format::{Columns, Footer};
 use icesift_storage::Storage;
 use icesift_table::{
@@ -108,6 +109,12 @@ impl Source for SnapshotSource {
         identity.extend(self.snapshot.iter().map(|snapshot| format!("snapshot {}", snapshot.id)));
         identity.extend(self.appends.iter().map(|appends| format!("{} appends", appends.len())));
         identity
+    }
+
+    fn column_key(&self, column: &Column) -> Key {
+        let metadata = self.table.metadata();
+        let (table, mapping) = (metadata.uuid.as_ref().unwrap_or(&metadata.location), self.table.name_mapping_json());
+        Key::of(&[&"table column", table, &i64::from(column.id), &type_name(&column.data_type), &mapping])
     }
 
     fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icesift_error::Result;
 use icesift_expr::Facts;
-use icesift_table::{DeleteIndex, Manifest, PlanCounters, Planner, Snapshot, Table};
+use icesift_table::{DeleteIndex, Manifest, ManifestFile, PlanCounters, Planner, Snapshot, Table};
 use tracing::debug_span;
 
 use crate::run::Run;
@@ -40,7 +40,7 @@ impl Planning for ManifestPlanning {
 
     fn take_step(&self, step: usize, resources: &dyn Resources) -> Result<Step> {
         let manifest = &self.planner.data_manifests()[step];
-        let decode = |file: &[u8]| self.planner.decode_data_manifest(manifest, file, &self.deletes);
+        let decode = |file: &ManifestFile| self.planner.decode_data_manifest(manifest, file, &self.deletes);
         let tasks =
             self.run.tally.planning.time(|| fetch_and(decode, &self.run, &self.planner, manifest, resources))?;
         Ok(Step { tasks, footer: None })
@@ -70,7 +70,7 @@ pub(super) fn appended_manifests(run: &Arc<Run>, table: &Arc<Table>, appends: &[
 
 /// A core is taken only once the manifest has arrived.
 fn fetch_and<Decoded>(
-    decode: impl FnOnce(&[u8]) -> Result<Decoded>,
+    decode: impl FnOnce(&ManifestFile) -> Result<Decoded>,
     run: &Run,
     planner: &Planner,
     manifest: &Manifest,
@@ -78,7 +78,5 @@ fn fetch_and<Decoded>(
 ) -> Result<Decoded> {
     let _span = debug_span!(parent: &run.span, "manifest", path = run.storage.describe(&manifest.path)).entered();
     resources.reserve(manifest.size as usize)?;
-    let file = planner.fetch(manifest)?;
-    resources.take_core()?;
-    decode(&file)
+    decode(&planner.fetch(manifest, || resources.take_core())?)
 }

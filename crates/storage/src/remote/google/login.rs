@@ -95,7 +95,7 @@ pub(super) fn check_path(path: &Path, origin: &str) -> Result<()> {
     Ok(())
 }
 
-fn file_of_gcloud() -> Option<PathBuf> {
+pub(in crate::remote) fn file_of_gcloud() -> Option<PathBuf> {
     let usual =
         || if cfg!(windows) { variable("APPDATA").map(PathBuf::from) } else { Some(env::home_dir()?.join(".config")) };
     let folder = variable("CLOUDSDK_CONFIG").map(PathBuf::from).or_else(|| Some(usual()?.join("gcloud")))?;

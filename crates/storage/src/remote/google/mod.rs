@@ -15,6 +15,7 @@ use object_store::gcp::{GcpCredential, GoogleCloudStorageBuilder};
 
 pub use self::login::GoogleLogin;
 use self::login::check_path;
+pub(super) use self::login::file_of_gcloud;
 pub(super) use self::names::DIALECT;
 use self::names::{LOGINS, UNSUPPORTED, names_a_file};
 use super::address::Bucket;

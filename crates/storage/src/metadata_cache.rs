@@ -3,24 +3,25 @@
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use icesift_cache::Key;
 use lru::LruCache;
 
 use crate::fetch::Fetched;
 use crate::per_process::PerProcess;
-use crate::remote::Object;
+use crate::remote::CachedObject;
 
 /// Of the key and the bookkeeping, so that tiny entries are bounded too.
 const ENTRY_BYTES: usize = 512;
 
 /// Bounded in bytes. The default keeps nothing, and a forked child starts with nothing.
 #[derive(Default)]
-pub(crate) struct Cache {
+pub(crate) struct MetadataCache {
     capacity: usize,
     entries: PerProcess<Mutex<Entries>>,
 }
 
 struct Entries {
-    by_use: LruCache<(String, Part), Fetched>,
+    by_use: LruCache<(Key, Part), Fetched>,
     bytes: usize,
 }
 
@@ -30,22 +31,22 @@ pub(crate) enum Part {
     Footer,
 }
 
-impl Cache {
+impl MetadataCache {
     pub fn new(capacity: usize) -> Self {
         Self { capacity, entries: PerProcess::new() }
     }
 
-    pub fn get(&self, object: &Object, part: Part) -> Option<Fetched> {
-        self.lock().by_use.get(&(object.path().into(), part)).cloned()
+    pub fn get(&self, object: &CachedObject, part: Part) -> Option<Fetched> {
+        self.lock().by_use.get(&(object.name_key(), part)).cloned()
     }
 
-    pub fn put(&self, object: &Object, part: Part, fetched: Fetched) {
+    pub fn put(&self, object: &CachedObject, part: Part, fetched: Fetched) {
         if weight(&fetched) > self.capacity {
             return;
         }
         let entries = &mut *self.lock();
         entries.bytes += weight(&fetched);
-        entries.bytes -= entries.by_use.put((object.path().into(), part), fetched).as_ref().map_or(0, weight);
+        entries.bytes -= entries.by_use.put((object.name_key(), part), fetched).as_ref().map_or(0, weight);
         while entries.bytes > self.capacity
             && let Some((_, evicted)) = entries.by_use.pop_lru()
         {
@@ -53,9 +54,9 @@ impl Cache {
         }
     }
 
-    pub fn remove(&self, object: &Object, part: Part) {
+    pub fn remove(&self, object: &CachedObject, part: Part) {
         let entries = &mut *self.lock();
-        entries.bytes -= entries.by_use.pop(&(object.path().into(), part)).as_ref().map_or(0, weight);
+        entries.bytes -= entries.by_use.pop(&(object.name_key(), part)).as_ref().map_or(0, weight);
     }
 
     fn lock(&self) -> MutexGuard<'_, Entries> {
@@ -73,8 +74,8 @@ impl Default for Entries {
     }
 }
 
-impl fmt::Debug for Cache {
+impl fmt::Debug for MetadataCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cache").field("capacity", &self.capacity).finish_non_exhaustive()
+        f.debug_struct("MetadataCache").field("capacity", &self.capacity).finish_non_exhaustive()
     }
 }
