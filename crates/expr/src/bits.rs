@@ -52,7 +52,7 @@ pub fn to_bools(bits: &BooleanBuffer) -> Vec<bool> {
 /// Puts the bits of `packed`, in order, where `mask` is set. Every other bit is clear.
 pub fn spread(packed: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("popcnt") {
+    if has_fast_bmi2() {
         #[target_feature(enable = "bmi2,popcnt")]
         fn with_bmi2(packed: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
             spread_with(packed, mask, |bits, mask| std::arch::x86_64::_pdep_u64(bits, mask))
@@ -67,7 +67,7 @@ pub fn spread(packed: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
 /// The bits of `bits` at which `mask` is set, packed together.
 pub fn pack(bits: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("popcnt") {
+    if has_fast_bmi2() {
         #[target_feature(enable = "bmi2,popcnt")]
         fn with_bmi2(bits: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
             pack_with(bits, mask, |bits, mask| std::arch::x86_64::_pext_u64(bits, mask))
@@ -77,6 +77,24 @@ pub fn pack(bits: &BooleanBuffer, mask: &BooleanBuffer) -> BooleanBuffer {
         return unsafe { with_bmi2(bits, mask) };
     }
     pack_with(bits, mask, compress)
+}
+
+/// Before Zen 3, AMD's processors run these instructions as microcode, which takes some cycles for each bit of the mask.
+#[cfg(target_arch = "x86_64")]
+fn has_fast_bmi2() -> bool {
+    use std::arch::x86_64::__cpuid;
+    use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+    const AMD: u32 = u32::from_le_bytes(*b"Auth");
+    const ZEN_3_EXTENDED_FAMILY: u32 = 0x0a;
+    // 0 until it is known. Asking is slow in a virtual machine, and a lock could be copied by a fork.
+    static ANSWER: AtomicU8 = AtomicU8::new(0);
+    if ANSWER.load(Relaxed) == 0 {
+        let is_slow = __cpuid(0).ebx == AMD && (__cpuid(1).eax >> 20 & 0xff) < ZEN_3_EXTENDED_FAMILY;
+        let is_fast = is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("popcnt") && !is_slow;
+        ANSWER.store(1 + u8::from(is_fast), Relaxed);
+    }
+    ANSWER.load(Relaxed) == 2
 }
 
 #[inline(always)]

@@ -118,7 +118,11 @@ impl Selection {
         if self.count <= limit {
             return if self.is_empty() { Vec::new() } else { vec![self.clone()] };
         }
-        let starts: Vec<_> = self.rows().step_by(limit).chain([self.window().end]).collect();
+        let mut starts: Vec<_> = match self.is_all() {
+            true => self.window().step_by(limit).collect(),
+            false => self.rows().step_by(limit).collect(),
+        };
+        starts.push(self.window().end);
         starts.windows(2).map(|pair| self.slice(pair[0]..pair[1])).collect()
     }
 
@@ -135,7 +139,12 @@ impl Selection {
 
     /// For each selected row, whether `other`, in the same window, has it too.
     pub fn membership(&self, other: &Self) -> BooleanBuffer {
-        if self.is_all() { other.mask.clone() } else { bits::pack(&other.mask, &self.mask) }
+        self.pick(other.mask.clone())
+    }
+
+    /// The selected rows' bits, of those for the whole window.
+    pub fn pick(&self, window: BooleanBuffer) -> BooleanBuffer {
+        if self.is_all() { window } else { bits::pack(&window, &self.mask) }
     }
 
     /// The selected rows of an array that covers the window.

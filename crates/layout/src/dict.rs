@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{ArrayRef, AsArray, BooleanBufferBuilder, UInt32Array};
 use arrow::datatypes::{DataType, UInt32Type};
 use icesift_error::Result;
 use icesift_expr::{Column, Expr, Op, Selection, bits, true_rows};
@@ -14,6 +14,9 @@ use crate::gather::Dictionary;
 use crate::leaf::test_codes;
 use crate::plan::{Node, get_or_try_init};
 use crate::split::{Subexpression, combine};
+
+/// With this many values for each row that is read, most of a dictionary is not worth decoding.
+const SPARSE: usize = 512;
 
 pub(crate) struct Dict {
     pub codes: LayoutPlan,
@@ -68,7 +71,7 @@ pub(crate) fn push_down(parent: &Expression, child: &Dict) -> Option<LayoutPlan>
 fn select(codes: &LayoutPlan, truths: &[bool], rows: &Selection) -> Result<Selection> {
     Ok(match codes.node() {
         Node::Chunked(node) => return node.select_by(rows, |codes, rows| select(codes, truths, rows)),
-        Node::Leaf(codes) => rows.narrowed(&codes.test_codes(truths, rows)?),
+        Node::Leaf(codes) => codes.select_codes(truths, rows)?,
         _ => rows.narrowed(&test_codes(&codes.read(rows)?, truths)),
     })
 }
@@ -90,7 +93,28 @@ impl Dict {
     }
 
     pub fn read(&self, rows: &Selection) -> Result<ArrayRef> {
-        self.dictionary()?.gather(self.codes.read(rows)?.as_primitive())
+        let (dictionary, codes) = self.look_up(rows)?;
+        dictionary.gather(&codes)
+    }
+
+    fn is_sparse(&self, rows: &Selection) -> bool {
+        rows.count() * SPARSE < self.values.rows() && self.dictionary.borrow().is_none()
+    }
+
+    /// The codes of these rows, and a dictionary for them. For a few rows, it has only their own values.
+    fn look_up(&self, rows: &Selection) -> Result<(Rc<Dictionary>, UInt32Array)> {
+        let codes = self.codes.read(rows)?.as_primitive::<UInt32Type>().clone();
+        if !self.is_sparse(rows) {
+            return Ok((self.dictionary()?, codes));
+        }
+        let mut distinct: Vec<_> = codes.iter().flatten().collect();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let mut wanted = BooleanBufferBuilder::new(0);
+        wanted.append_n(distinct.last().map_or(0, |last| *last as usize + 1), false);
+        distinct.iter().for_each(|code| wanted.set_bit(*code as usize, true));
+        let values = self.values.read(&Selection::new(0, wanted.finish()))?;
+        Ok((Rc::new(Dictionary::new(values)), codes.unary(|code| distinct.partition_point(|it| *it < code) as u32)))
     }
 
     pub fn select(&self, rows: &Selection) -> Result<Selection> {
@@ -103,18 +127,21 @@ impl Dict {
 
     /// A small page of codes can stand for gigabytes of strings.
     pub fn weigh(&self, rows: &Selection, budget: usize) -> Result<usize> {
-        let per_row = match self.values.data_type() {
-            DataType::Utf8 | DataType::Binary => 4 + self.dictionary()?.longest(),
+        match self.values.data_type() {
+            DataType::Utf8 | DataType::Binary => {}
             DataType::FixedSizeBinary(width) => return Ok(rows.count() * *width as usize),
             other => return Ok(rows.count() * other.primitive_width().unwrap_or(1)),
-        };
-        if rows.count() * per_row <= budget {
-            return Ok(rows.count() * per_row);
+        }
+        if !self.is_sparse(rows) {
+            let at_most = rows.count() * (4 + self.dictionary()?.longest());
+            if at_most <= budget {
+                return Ok(at_most);
+            }
         }
         if 4 * rows.count() > budget {
             return Ok(4 * rows.count());
         }
-        let codes = self.codes.read(rows)?;
-        Ok(4 * codes.len() + self.dictionary()?.total_len(codes.as_primitive::<UInt32Type>()))
+        let (dictionary, codes) = self.look_up(rows)?;
+        Ok(4 * codes.len() + dictionary.total_len(&codes))
     }
 }

@@ -1,5 +1,6 @@
 //! Copies strings together, and looks codes up in a dictionary.
 
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryArray, StringArray, UInt32Array, new_null_array};
@@ -29,25 +30,44 @@ impl StringGather {
     /// twice, and growing the vector would check and store its length for each string.
     #[inline]
     pub fn extend<const BLOCK: usize>(&mut self, source: &PackedStrings<'_>, rows: impl Iterator<Item = usize>) {
-        let (kept, mut len) = (self.bytes.len(), 0);
-        let spare = self.bytes.spare_capacity_mut();
-        // Whatever the caller promised, no write goes beyond what an offset can express.
-        let writable = spare.len().min(i32::MAX as usize - kept);
-        let target = &mut spare[..writable];
         let (bytes, starts, gap) = (source.bytes, source.starts, source.gap);
-        self.offsets.extend(rows.map(move |row| {
+        let copy = move |target: &mut [MaybeUninit<u8>], len: usize, row: usize| {
             let (start, end) = (starts[row] as usize + gap, starts[row + 1] as usize);
             match (bytes.get(start..start + BLOCK), target.get_mut(len..len + BLOCK)) {
                 (Some(block), Some(slot)) if end - start <= BLOCK => slot.write_copy_of_slice(block),
                 _ => target[len..][..end - start].write_copy_of_slice(&bytes[start..end]),
             };
-            len += end - start;
+            end - start
+        };
+        self.write(copy, rows);
+    }
+
+    /// The same for strings that each lie in a block of at most 64 bytes, whose last byte is their length.
+    #[inline]
+    fn extend_with_blocks<'a, const BLOCK: usize>(&mut self, blocks: impl Iterator<Item = &'a [u8; BLOCK]>) {
+        self.write(|target, len, block: &[u8; BLOCK]| {
+            target[len..len + BLOCK].write_copy_of_slice(block);
+            usize::from(block[BLOCK - 1]) % BLOCK
+        }, blocks);
+    }
+
+    /// `copy` writes a string at an offset of its target, and gives the string's length.
+    #[inline(always)]
+    fn write<T>(&mut self, copy: impl Fn(&mut [MaybeUninit<u8>], usize, T) -> usize, strings: impl Iterator<Item = T>) {
+        let (kept, mut len) = (self.bytes.len(), 0);
+        let spare = self.bytes.spare_capacity_mut();
+        // Whatever the caller promised, no write goes beyond what an offset can express.
+        let writable = spare.len().min(i32::MAX as usize - kept);
+        let target = &mut spare[..writable];
+        self.offsets.extend(strings.map(move |string| {
+            len += copy(target, len, string);
             (kept + len) as i32
         }));
         #[allow(unsafe_code)]
-        // SAFETY: an offset is pushed only after its string was written to `target`, right behind the one before it.
-        // So every byte below the last offset is initialized and within the capacity. That offset has not wrapped,
-        // since `target` ends at `i32::MAX` at the latest, and indexing beyond it panics.
+        // SAFETY: an offset is pushed only after its string was written to `target`, right behind the one before it,
+        // and neither caller gives a length beyond what it wrote. So every byte below the last offset is initialized
+        // and within the capacity. That offset has not wrapped, since `target` ends at `i32::MAX` at the latest, and
+        // indexing beyond it panics.
         unsafe {
             self.bytes.set_len(self.offsets[self.offsets.len() - 1] as usize);
         }
@@ -110,17 +130,13 @@ impl Dictionary {
             return Ok(new_null_array(self.values.data_type(), codes.len()));
         }
         let Some(values) = &self.padded else { return Ok(take(&self.values, codes, None)?) };
-        let max_bytes = if self.longest <= 32 { codes.len() * self.longest } else { self.total_len(codes) };
-        let mut gather = StringGather::new(codes.len(), max_bytes)?;
-        let (values, code_at) = (PackedStrings::of(values), |row| codes.values()[row] as usize);
-        match codes.nulls() {
-            None if self.longest <= 16 => {
-                gather.extend::<16>(&values, codes.values().iter().map(|code| *code as usize))
-            }
-            None => gather.extend::<48>(&values, codes.values().iter().map(|code| *code as usize)),
-            Some(nulls) => gather.extend::<48>(&values, nulls.valid_indices().map(code_at)),
-        }
-        let gathered = gather.finish(codes.nulls().cloned());
+        let is_plain = codes.nulls().is_none() && 4 * values.len() <= codes.len();
+        let gathered = match self.longest {
+            1 if is_plain && values.offsets().lengths().all(|len| len == 1) => single_bytes(values, codes.values()),
+            ..8 if is_plain => short_strings::<8>(values, codes.values())?,
+            ..32 if is_plain => short_strings::<32>(values, codes.values())?,
+            _ => self.any_strings(values, codes)?,
+        };
         if *self.values.data_type() == DataType::Binary {
             return Ok(Arc::new(gathered));
         }
@@ -129,4 +145,38 @@ impl Dictionary {
         // SAFETY: the parts come from a valid array, each of whose values is one of a valid array of strings.
         Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, bytes, nulls) }))
     }
+
+    fn any_strings(&self, values: &BinaryArray, codes: &UInt32Array) -> Result<BinaryArray> {
+        let max_bytes = if self.longest <= 32 { codes.len() * self.longest } else { self.total_len(codes) };
+        let mut gather = StringGather::new(codes.len(), max_bytes)?;
+        let (values, code_at) = (PackedStrings::of(values), |row| codes.values()[row] as usize);
+        match codes.nulls() {
+            None => gather.extend::<48>(&values, codes.values().iter().map(|code| *code as usize)),
+            Some(nulls) => gather.extend::<48>(&values, nulls.valid_indices().map(code_at)),
+        }
+        Ok(gather.finish(codes.nulls().cloned()))
+    }
+}
+
+/// For flags, each of which is one letter.
+fn single_bytes(values: &BinaryArray, codes: &[u32]) -> BinaryArray {
+    let letters = &values.value_data()[values.value_offsets()[0] as usize..];
+    let bytes: Vec<_> = codes.iter().map(|code| letters[*code as usize]).collect();
+    BinaryArray::new(OffsetBuffer::from_repeated_length(1, codes.len()), bytes.into(), None)
+}
+
+/// For strings of fewer than `BLOCK` bytes. Each is laid out as a block that ends in its length, so that a row takes one
+/// load and one store.
+fn short_strings<const BLOCK: usize>(values: &BinaryArray, codes: &[u32]) -> Result<BinaryArray> {
+    let block = |code| {
+        let (value, mut block) = (values.value(code), [0; BLOCK]);
+        block[..value.len()].copy_from_slice(value);
+        block[BLOCK - 1] = value.len() as u8;
+        block
+    };
+    let blocks: Vec<_> = (0..values.len()).map(block).collect();
+    let longest = blocks.iter().map(|block| usize::from(block[BLOCK - 1])).max().unwrap_or(0);
+    let mut gather = StringGather::new(codes.len(), codes.len() * longest)?;
+    gather.extend_with_blocks(codes.iter().map(|code| &blocks[*code as usize]));
+    Ok(gather.finish(None))
 }

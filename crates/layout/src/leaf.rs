@@ -28,9 +28,9 @@ pub trait Leaf: Display {
         Ok(None)
     }
 
-    /// For a dictionary's codes: whether each selected row has a code whose entry in `truths` is true.
-    fn test_codes(&self, truths: &[bool], rows: &Selection) -> Result<BooleanBuffer> {
-        Ok(test_codes(&self.read(rows)?, truths))
+    /// For a dictionary's codes: the selected rows that have a code whose entry in `truths` is true.
+    fn select_codes(&self, truths: &[bool], rows: &Selection) -> Result<Selection> {
+        Ok(rows.narrowed(&test_codes(&self.read(rows)?, truths)))
     }
 }
 

@@ -2,22 +2,25 @@
 
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
+use std::slice;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, BooleanBufferBuilder, UInt32Array};
+use arrow::array::{ArrayRef, BooleanArray, UInt32Array};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::DataType;
 use icesift_error::{Context, Result};
-use icesift_expr::{Expr, PackedStrings, Selection, bits};
+use icesift_expr::{Expr, Op, PackedStrings, Selection};
 use icesift_format::{FileColumn, Stored, conform};
 use icesift_layout::{Chunk, LayoutPlan, Leaf};
 use parquet::basic::Type as Physical;
 
-use crate::pages::{CodeTest, PageCursor, PageValues, plain, spread_over};
+use crate::pages::{CodeTest, DENSE_CODES, PageCursor, PageValues, plain, spread_over};
 
 /// A page's bytes are taken to be spread evenly over its rows, so that weighing them needn't decompress it. In a larger
 /// page than this the error would matter, and the strings are measured.
 const HUGE_PAGE_BYTES: usize = 32 << 20;
+/// With one row in this many selected, testing every number is quicker than picking those out.
+const DENSE_NUMBERS: usize = 4;
 
 /// A stretch of one column chunk.
 #[derive(Clone)]
@@ -89,14 +92,15 @@ impl ChunkSlice {
         self.cursor.for_each_piece(&rows.shifted(self.first_row), visit)
     }
 
-    /// A bit for each selected row: false for a null, and otherwise what `test` says of its value.
-    fn test(&self, rows: &Selection, test: impl Fn(&PageValues) -> Result<BooleanBuffer>) -> Result<BooleanBuffer> {
-        self.naming_column(|| {
-            let mut found = BooleanBufferBuilder::new(rows.count());
-            let nulls = self.for_each_piece(rows, |piece| test(&piece).map(|bits| found.append_buffer(&bits)))?;
-            let found = found.finish();
-            Ok(nulls.map_or_else(|| found.clone(), |nulls| bits::spread(&found, nulls.inner())))
-        })
+    /// See [`PageCursor::select`].
+    fn select(&self, rows: &Selection, dense: usize, test: impl Fn(&PageValues) -> Result<BooleanBuffer>) -> Result<Selection> {
+        let passed = self.naming_column(|| self.cursor.select(&rows.shifted(self.first_row), dense, test))?;
+        Ok(Selection::new(rows.window().start, passed))
+    }
+
+    fn decode(&self, pieces: &[PageValues], nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let stored = stored(&self.column);
+        conform(plain::decode(&self.cursor.chunk.column, pieces, nulls, stored.data_type())?, &self.column, stored)
     }
 
     fn naming_column<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -124,21 +128,23 @@ impl Leaf for FlatLeaf {
                 pieces.push(piece);
                 Ok(())
             })?;
-            let ChunkSlice { cursor, column, .. } = &self.0;
-            conform(
-                plain::decode(&cursor.chunk.column, &pieces, nulls, stored(column).data_type())?,
-                column,
-                stored(column),
-            )
+            self.0.decode(&pieces, nulls)
         })
     }
 
     fn select_where(&self, filter: &Expr, rows: &Selection) -> Result<Option<Selection>> {
-        let holds_strings = matches!(stored(&self.0.column).data_type(), DataType::Utf8 | DataType::Binary);
-        if !holds_strings || !PackedStrings::can_test(filter) {
-            return Ok(None);
+        let (from, to) = (stored(&self.0.column).data_type(), self.0.column.field.data_type());
+        match filter.op() {
+            _ if !PackedStrings::can_test(filter) => Ok(None),
+            _ if matches!(from, DataType::Utf8 | DataType::Binary) => {
+                self.0.select(rows, 1, |piece| Ok(piece.page.strings()?.test(filter, &piece.values))).map(Some)
+            }
+            // A conversion might fail on a row that is not selected.
+            Op::In(set) if from == to && to.is_primitive() => {
+                self.0.select(rows, DENSE_NUMBERS, |piece| Ok(set.test_values(&self.0.decode(slice::from_ref(piece), None)?))).map(Some)
+            }
+            _ => Ok(None),
         }
-        Ok(Some(rows.narrowed(&self.0.test(rows, |piece| Ok(piece.page.strings()?.test(filter, &piece.values)))?)))
     }
 
     fn weigh(&self, rows: &Selection, max_bytes: usize) -> Result<usize> {
@@ -171,9 +177,9 @@ impl Leaf for CodesLeaf {
         })
     }
 
-    fn test_codes(&self, truths: &[bool], rows: &Selection) -> Result<BooleanBuffer> {
+    fn select_codes(&self, truths: &[bool], rows: &Selection) -> Result<Selection> {
         let test = CodeTest::new(truths, rows.count());
-        self.0.test(rows, |piece| piece.page.codes()?.test(&piece.values, &test))
+        self.0.select(rows, DENSE_CODES, |piece| piece.page.codes()?.test(&piece.values, &test))
     }
 
     fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {
@@ -187,7 +193,11 @@ impl Leaf for CodesLeaf {
 
 impl Leaf for DictionaryLeaf {
     fn read(&self, rows: &Selection) -> Result<ArrayRef> {
-        let values = self.0.naming_column(|| dictionary(&self.0.cursor, &self.0.column))?;
+        let ChunkSlice { cursor, column, .. } = &self.0;
+        if rows.count() < cursor.chunk.dictionary_len() && !cursor.chunk.is_cached() && cursor.chunk.decoded_dictionary.get().is_none() {
+            return self.0.naming_column(|| self.0.decode(&[cursor.dictionary_values(rows)?], None));
+        }
+        let values = self.0.naming_column(|| dictionary(cursor, column))?;
         rows.apply(values.slice(rows.window().start, rows.window().len()))
     }
 

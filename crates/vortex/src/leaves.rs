@@ -178,15 +178,16 @@ impl Leaf for Codes {
     }
 
     /// Only what is strict moves into a dictionary, so the truth of a null value is false.
-    fn test_codes(&self, truths: &[bool], rows: &Selection) -> Result<BooleanBuffer> {
-        test_cheaply(rows, |rows| {
+    fn select_codes(&self, truths: &[bool], rows: &Selection) -> Result<Selection> {
+        let found = test_cheaply(rows, |rows| {
             let codes = &*self.stored(rows)?;
             let found = downcast_integer_array!(
                 codes => look_up(codes.values(), truths),
                 _ => unreachable!("the codes were checked"),
             );
             Ok(without_nulls(found, codes.nulls()))
-        })
+        });
+        Ok(rows.narrowed(&found?))
     }
 
     fn weigh(&self, rows: &Selection, _: usize) -> Result<usize> {

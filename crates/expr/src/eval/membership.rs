@@ -89,3 +89,10 @@ pub(super) fn byte_strings<'a>(set: &ValueSet, rows: &Selection, value: impl Fn(
         _ => rows.test_each(|row| set.contains(Value::Bytes(value(row)))),
     }
 }
+
+impl ValueSet {
+    /// Which values of an array without nulls are in the set.
+    pub fn test_values(&self, array: &dyn Array) -> BooleanBuffer {
+        contains(self, array)
+    }
+}

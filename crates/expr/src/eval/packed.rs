@@ -5,7 +5,7 @@ use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::ByteArrayType;
 use memchr::memmem::Finder;
 
-use crate::{Expr, Op, Selection, bits};
+use crate::{Expr, Op, Selection};
 
 /// With fewer than one row in this many selected, each is tested on its own.
 const SPARSE: usize = 4;
@@ -69,10 +69,20 @@ impl<'a> PackedStrings<'a> {
         let mut row = 0;
         while let Some(distance) = needle.find(&haystack[starts[row] as usize..]) {
             let hit = starts[row] + distance as i32;
-            row += starts[row + 1..].iter().take_while(|end| **end <= hit).count();
+            row += strings_before(&starts[row + 1..], hit);
             passed.set_bit(row, test(self.get(window.start + row)));
             row += 1;
         }
-        bits::pack(&passed.finish(), rows.mask())
+        rows.pick(passed.finish())
     }
+}
+
+/// How many of these ascending ends are at or before `position`. It takes longer and longer strides, as hits may be
+/// in neighbouring strings or far apart.
+fn strings_before(ends: &[i32], position: i32) -> usize {
+    let mut reach = 4;
+    while reach < ends.len() && ends[reach] <= position {
+        reach *= 4;
+    }
+    ends[..reach.min(ends.len())].partition_point(|end| *end <= position)
 }

@@ -33,7 +33,7 @@ pub(crate) struct ColumnChunk {
     pub is_whole: bool,
     /// Of the whole chunk.
     pub levels: usize,
-    codec: CompressionCodec,
+    pub(super) codec: CompressionCodec,
     bytes: Source,
     /// This chunk's alone, since in a damaged file two columns may claim the same page.
     cache: FileCache,
@@ -172,9 +172,7 @@ impl ColumnChunk {
 
     /// What `decode` makes of a page, once that has been fetched, verified and decompressed. It may be in the cache.
     pub fn read<T: Cached>(&self, page: &PageEntry, decode: impl FnOnce(Bytes) -> Result<T>) -> Result<Arc<T>> {
-        if page.version != PageKind::Dictionary && !page.was_read.swap(true, Ordering::Relaxed) {
-            self.counts.decoded.fetch_add(1, Ordering::Relaxed);
-        }
+        self.count_as_read(page);
         self.cache.get_or_load(page.body.start, || decode(self.decompressed(page)?))
     }
 
@@ -182,15 +180,14 @@ impl ColumnChunk {
         self.cache.is_on()
     }
 
-    fn decompressed(&self, page: &PageEntry) -> Result<Bytes> {
-        let body = self.bytes.read(page.body.clone())?;
+    /// Fetches a page and verifies its checksum. Gives the part that is not compressed, and the part that is.
+    pub(super) fn fetch(&self, page: &PageEntry) -> Result<(Bytes, Bytes)> {
+        self.count_as_read(page);
+        let mut body = self.bytes.read(page.body.clone())?;
         let is_intact = page.checksum.is_none_or(|expected| crc32fast::hash(&body) == expected);
         ensure!(is_intact, Corrupt, "the page at byte {} fails its checksum", page.body.start);
-        // In the cache, a slice would keep all that was fetched with it alive.
-        let as_it_is = |body: Bytes| if self.is_cached() { Bytes::copy_from_slice(&body) } else { body };
         let levels_len = match page.version {
-            _ if self.codec == CompressionCodec::UNCOMPRESSED => return Ok(as_it_is(body)),
-            PageKind::DataV2 { is_compressed: false, .. } => return Ok(as_it_is(body)),
+            _ if !self.is_compressed(page) => return Ok((body, Bytes::new())),
             PageKind::DataV2 { definition_len, repetition_len, .. } => {
                 definition_len as usize + repetition_len as usize
             }
@@ -201,9 +198,30 @@ impl ColumnChunk {
             Corrupt,
             "a page's levels are longer than the page"
         );
-        let mut output = body[..levels_len].to_vec();
-        decompress(self.codec, &body[levels_len..], page.uncompressed_len - levels_len, &mut output)?;
+        Ok((body.split_to(levels_len), body))
+    }
+
+    pub(super) fn is_compressed(&self, page: &PageEntry) -> bool {
+        self.codec != CompressionCodec::UNCOMPRESSED && !matches!(page.version, PageKind::DataV2 { is_compressed: false, .. })
+    }
+
+    fn decompressed(&self, page: &PageEntry) -> Result<Bytes> {
+        let (start, compressed) = self.fetch(page)?;
+        if !self.is_compressed(page) {
+            // In the cache, a slice would keep all that was fetched with it alive.
+            return Ok(if self.is_cached() { Bytes::copy_from_slice(&start) } else { start });
+        }
+        let mut output = start.to_vec();
+        decompress(self.codec, &compressed, page.uncompressed_len - start.len(), &mut output)?;
+        // Some codecs grow their buffer as they go, and the cache counts only what is used.
+        output.shrink_to_fit();
         Ok(output.into())
+    }
+
+    fn count_as_read(&self, page: &PageEntry) {
+        if page.version != PageKind::Dictionary && !page.was_read.swap(true, Ordering::Relaxed) {
+            self.counts.decoded.fetch_add(1, Ordering::Relaxed);
+        }
     }
 
     /// The least that a value takes in a plain page. A null of fixed width takes as much once it is decoded.

@@ -12,7 +12,7 @@ use super::hybrid::{Hybrid, Run};
 use super::simd::{largest, test_small_codes};
 
 /// With fewer than one row in this many selected, fetching each code beats unpacking them all.
-const SPARSE: usize = 20;
+pub(crate) const DENSE_CODES: usize = 20;
 
 thread_local! {
     static SCRATCH: RefCell<Vec<u32>> = RefCell::default();
@@ -94,14 +94,12 @@ impl Codes {
             return Ok(uniform(selected.count()));
         }
         with_scratch(|codes| {
-            if is_sparse(selected) {
-                self.hybrid.decode_each(selected.rows(), codes);
-            } else {
-                self.hybrid.decode(selected.window(), codes);
+            match selected.is_all() {
+                true => self.hybrid.decode(selected.window(), codes),
+                false => self.hybrid.decode_each(selected.rows(), codes),
             }
             self.check(codes)?;
-            let found = test.apply(codes);
-            Ok(if found.len() == selected.count() { found } else { bits::pack(&found, selected.mask()) })
+            Ok(test.apply(codes))
         })
     }
 
@@ -113,7 +111,7 @@ impl Codes {
 }
 
 fn is_sparse(selected: &Selection) -> bool {
-    selected.count() * SPARSE < selected.window().len()
+    selected.count() * DENSE_CODES < selected.window().len()
 }
 
 fn with_scratch<T>(work: impl FnOnce(&mut Vec<u32>) -> T) -> T {

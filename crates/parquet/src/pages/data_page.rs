@@ -24,6 +24,8 @@ pub(crate) struct DataPage {
     /// The values, which leave nulls out, and their number.
     pub bytes: Bytes,
     pub count: usize,
+    /// Whether it has further values, which have not been decompressed.
+    is_partial: bool,
     dictionary_len: usize,
     decompressed_len: usize,
     codes: OnceLock<Result<Codes>>,
@@ -44,6 +46,7 @@ impl DataPage {
             validity,
             bytes,
             count,
+            is_partial: false,
             dictionary_len,
             decompressed_len: decompressed.len(),
             codes: OnceLock::new(),
@@ -56,6 +59,25 @@ impl DataPage {
             let _ = decoded.strings();
         }
         Ok(decoded)
+    }
+
+    /// A page of plain values of which only the start has been decompressed. It has those values that are whole.
+    pub fn start_of(chunk: &ColumnChunk, page: &PageEntry, start: &Bytes) -> Result<Self> {
+        let page = Self { is_partial: true, ..Self::new(chunk, page, start)? };
+        if chunk.column.physical_type() != Physical::BYTE_ARRAY {
+            return Ok(Self { count: page.count.min(8 * page.bytes.len() / chunk.least_value_bits()), ..page });
+        }
+        let starts = string_starts(&page.bytes, page.count);
+        Ok(Self { count: starts.len() - 1, starts: Some(starts).into(), ..page })
+    }
+
+    /// Whether it has the values of its first so many rows.
+    pub fn has_rows(&self, rows: usize) -> bool {
+        !self.is_partial || self.values_before(rows) <= self.count
+    }
+
+    pub fn values_before(&self, row: usize) -> usize {
+        self.validity.as_ref().map_or(row, |validity| validity.slice(0, row).count_set_bits())
     }
 
     /// Which of these rows have a definition level of at least `level`.
@@ -76,21 +98,25 @@ impl DataPage {
 
     /// The values of a page of plain byte arrays, each of which follows its length.
     pub fn strings(&self) -> Result<PackedStrings<'_>> {
-        let find = || {
-            let bytes = &self.bytes[..];
-            let mut starts = vec![0; self.count.min(bytes.len() / 4) + 1];
-            let mut end = 0;
-            for start in &mut starts[1..] {
-                end += 4 + u32::from_le_bytes(*bytes.get(end..)?.first_chunk()?) as usize;
-                *start = end as i32;
-            }
-            (starts.len() == self.count + 1 && end <= bytes.len()).then_some(starts)
-        };
+        let find = || Some(string_starts(&self.bytes, self.count)).filter(|starts| starts.len() == self.count + 1);
         match self.starts.get_or_init(find) {
             Some(starts) => Ok(PackedStrings { bytes: &self.bytes, starts, gap: 4 }),
             None => bail!(Corrupt, "a page ends before its values do"),
         }
     }
+}
+
+/// Where each of the first `count` strings starts, and where the last ends, as far as they are whole.
+fn string_starts(bytes: &[u8], count: usize) -> Vec<i32> {
+    let mut starts = vec![0; count.min(bytes.len() / 4) + 1];
+    let (mut end, mut found) = (0, 1);
+    for start in &mut starts[1..] {
+        let Some(len) = bytes.get(end..end + 4) else { break };
+        end += 4 + u32::from_le_bytes(len.try_into().expect("four bytes")) as usize;
+        (*start, found) = (end as i32, found + 1);
+    }
+    starts.truncate(found - usize::from(end > bytes.len()));
+    starts
 }
 
 impl Cached for DataPage {

@@ -12,6 +12,7 @@ const LZ4_FRAME_MAGIC: [u8; 4] = [0x04, 0x22, 0x4d, 0x18];
 thread_local! {
     /// Setting one up takes longer than a small page does.
     static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+    static GZIP: RefCell<libdeflater::Decompressor> = RefCell::default();
 }
 
 /// Appends exactly `len` bytes to `output`.
@@ -32,7 +33,19 @@ pub(super) fn decompress(codec: CompressionCodec, input: &[u8], len: usize, outp
         CompressionCodec::SNAPPY => {
             block(32, output, &|output| Ok(snap::raw::Decoder::new().decompress(input, output)?))
         }
-        CompressionCodec::GZIP => stream(&mut flate2::bufread::MultiGzDecoder::new(input), output),
+        CompressionCodec::GZIP => {
+            let first_member = |output: &mut [u8]| {
+                GZIP.with_borrow_mut(|gzip| gzip.gzip_decompress(input, output)).map_err(io::Error::other)
+            };
+            match block(1032, output, &first_member) {
+                // A page may have several members. The faster decoder doesn't say where the first one ends.
+                Ok(written) if written < len => {
+                    output.truncate(start);
+                    stream(&mut flate2::bufread::MultiGzDecoder::new(input), output)
+                }
+                outcome => outcome,
+            }
+        }
         CompressionCodec::BROTLI => stream(&mut brotli_decompressor::Decompressor::new(input, 4096), output),
         CompressionCodec::LZ4_RAW => block(256, output, &|output| lz4(input, output)),
         // Writers disagreed on what this codec meant, which is why it is deprecated. Java writes Hadoop's blocks, and old

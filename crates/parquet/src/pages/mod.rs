@@ -12,6 +12,7 @@ mod header;
 mod hybrid;
 mod levels;
 mod lookahead;
+mod partial;
 pub(crate) mod plain;
 mod repetition;
 mod simd;
@@ -20,7 +21,7 @@ mod split;
 mod wanted;
 
 pub(crate) use chunk::{ColumnChunk, PageEntry};
-pub(crate) use codes::CodeTest;
+pub(crate) use codes::{CodeTest, DENSE_CODES};
 pub(crate) use cursor::{PageCursor, PageValues};
 pub(crate) use gather::spread_over;
 pub(crate) use header::{PageKind, bloom_filter_len};

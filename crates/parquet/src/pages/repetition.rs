@@ -12,7 +12,7 @@ use std::rc::Rc;
 use arrow::array::BooleanBufferBuilder;
 use arrow::buffer::BooleanBuffer;
 use icesift_error::{Context, Result, ensure};
-use icesift_expr::bits;
+use icesift_expr::{Selection, bits};
 use icesift_layout::{ListShape, Slots};
 
 use super::PageCursor;
@@ -112,7 +112,8 @@ impl RepetitionCursor {
 
     fn decode(&self, index: usize, first: usize) -> Result<Slots> {
         let (chunk, ListLevels { repetition, definition, .. }) = (&self.cursor.chunk, &self.lists);
-        let (page, all) = (self.cursor.page(&chunk.pages[index])?, 0..chunk.pages[index].levels.len());
+        let all = 0..chunk.pages[index].levels.len();
+        let page = self.cursor.page(&chunk.pages[index], &Selection::all(all.clone()))?;
         let levels = page.repetition.decode()?.expect("a leaf below a list has repetition levels");
         // The further elements of deeper lists have levels too, but no slots here.
         let has_deeper_lists = chunk.column.max_rep_level() as u32 > *repetition;
