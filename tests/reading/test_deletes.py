@@ -218,3 +218,19 @@ def test_deletes_name_the_recorded_path_of_a_moved_table(create):
     table.commit(a := table.data(id=[1, 2]), b := table.data(id=[3, 4]), c := table.data(id=[5, 6, 7]))
     table.commit(table.position_deletes((a, 0), (c, 0)), table.position_deletes((c, 1)), *table.vectors((b, [1])))
     assert rows(table, select="id _file") == [(2, a["file_path"]), (3, b["file_path"]), (7, c["file_path"])]
+
+
+@pytest.mark.parametrize(
+    ("where", "left"),
+    [
+        ("a >= 2", [(2, 1), (3, None)]),
+        ("a = 1 AND b IS NULL", []),
+        ("a = 1 OR c = 9", [(1, 1), (2, 1), (3, None)]),
+        ("a < 3 AND 10 / b > 1", [(1, 1), (2, 1)]),
+    ],
+)
+def test_a_filter_on_the_keys_brings_no_deleted_row_back(create, where, left):
+    table = create(columns(a="int", b="int", c="int"))
+    table.commit(table.data(a=[1, 1, 2, 2, 3], b=[1, None, 0, 1, None], c=[9] * 5))
+    table.commit(table.equality_deletes(a=[1, 2], b=[None, 0]))
+    assert rows(table, where, "a b") == left

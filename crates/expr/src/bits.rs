@@ -6,6 +6,7 @@ use std::array::from_fn;
 use std::sync::LazyLock;
 
 use arrow::buffer::{BooleanBuffer, Buffer};
+use arrow::util::bit_chunk_iterator::UnalignedBitChunk;
 use arrow::util::bit_util::{compress, expand};
 
 /// One bit for each value.
@@ -15,29 +16,61 @@ pub fn collect<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer
     if is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
         fn with_avx2<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
-            collect_with(values, test)
+            use std::arch::x86_64::{__m256i, _mm256_movemask_epi8};
+            collect_with(values, test, |bytes| {
+                #[allow(unsafe_code)]
+                // SAFETY: any 32 bytes are a vector.
+                let halves = unsafe { std::mem::transmute::<[u8; 64], [__m256i; 2]>(bytes) };
+                let [low, high] = halves.map(|half| u64::from(_mm256_movemask_epi8(half) as u32));
+                low | high << 32
+            })
         }
         #[allow(unsafe_code)]
         // SAFETY: the processor has the feature that the function was compiled for.
         return unsafe { with_avx2(values, test) };
     }
-    collect_with(values, test)
+    collect_with(values, test, highest_bits)
 }
 
-/// Tests into bytes, which compilers vectorize well, then gathers eight of them with each multiplication.
+/// Tests 64 values into as many bytes, which compilers vectorize well. `to_word` gives the highest bit of each.
 #[inline(always)]
-fn collect_with<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
-    let mut words = vec![0_u64; values.len().div_ceil(64)];
-    for (word, values) in words.iter_mut().zip(values.chunks(64)) {
-        let mut bytes = [0_u8; 64];
-        for (byte, value) in bytes.iter_mut().zip(values) {
-            *byte = test(*value).into();
-        }
-        for (index, eight) in bytes.as_chunks().0.iter().enumerate() {
-            *word |= u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
-        }
+fn collect_with<T: Copy>(values: &[T], test: impl Fn(T) -> bool, to_word: impl Fn([u8; 64]) -> u64) -> BooleanBuffer {
+    let (whole, rest) = values.as_chunks::<64>();
+    let mut words = vec![0_u64; whole.len() + 1];
+    for (word, values) in words.iter_mut().zip(whole) {
+        *word = to_word(from_fn(|index| u8::from(test(values[index])).wrapping_neg()));
     }
+    words[whole.len()] = rest.iter().rfold(0, |word, value| word << 1 | u64::from(test(*value)));
     BooleanBuffer::new(Buffer::from_vec(words), 0, values.len())
+}
+
+/// A multiplication gathers eight of them.
+#[inline(always)]
+fn highest_bits(bytes: [u8; 64]) -> u64 {
+    let gather =
+        |eight: &[u8; 8]| (u64::from_le_bytes(*eight) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081);
+    bytes.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | gather(eight) >> 56)
+}
+
+/// How many bits are set.
+pub fn count(bits: &BooleanBuffer) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "popcnt")]
+        fn with_popcnt(bits: &BooleanBuffer) -> usize {
+            let words = UnalignedBitChunk::new(bits.values(), bits.offset(), bits.len());
+            let mut count =
+                (words.prefix().unwrap_or(0).count_ones() + words.suffix().unwrap_or(0).count_ones()) as usize;
+            for word in words.chunks() {
+                count += word.count_ones() as usize;
+            }
+            count
+        }
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has the feature that the function was compiled for.
+        return unsafe { with_popcnt(bits) };
+    }
+    bits.count_set_bits()
 }
 
 /// A `bool` for each bit, eight at a time.
@@ -129,7 +162,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn both_implementations_pack_and_spread_like_a_plain_loop() {
+    fn both_implementations_do_as_a_plain_loop_does() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
             let (len, offset, density) = (random.usize(..300), random.usize(..9), random.f32() * 1.2);
@@ -137,6 +170,9 @@ mod tests {
             let mask = BooleanBuffer::collect_bool(offset + len, |_| random.f32() < density).slice(offset, len);
             let packed: BooleanBuffer = mask.set_indices().map(|row| bits.value(row)).collect();
             assert_eq!(to_bools(&bits), Vec::from_iter(&bits));
+            assert_eq!(collect(&to_bools(&bits), |bit| bit), bits);
+            assert_eq!(collect_with(&to_bools(&bits), |bit| bit, highest_bits), bits);
+            assert_eq!(count(&mask), packed.len());
             assert_eq!(pack(&bits, &mask), packed);
             assert_eq!(pack_with(&bits, &mask, compress), packed);
             assert_eq!(spread(&packed, &mask), &bits & &mask);

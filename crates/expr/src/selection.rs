@@ -19,7 +19,7 @@ pub struct Selection {
 impl Selection {
     /// The rows `start + i` for which bit `i` is set.
     pub fn new(start: usize, mask: BooleanBuffer) -> Self {
-        Self { start, count: mask.count_set_bits(), mask }
+        Self { start, count: bits::count(&mask), mask }
     }
 
     pub fn all(window: Range<usize>) -> Self {

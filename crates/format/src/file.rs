@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use arrow::datatypes::FieldRef;
 use icesift_error::Result;
@@ -113,6 +114,7 @@ pub type BeforeData<'a> = &'a dyn Fn(&Expr, &[Range<usize>]) -> Result<()>;
 pub struct PageCounts {
     pub total: AtomicU64,
     pub decoded: AtomicU64,
+    decompression_nanos: AtomicU64,
 }
 
 impl PageCounts {
@@ -122,5 +124,16 @@ impl PageCounts {
 
     pub fn decoded(&self) -> u64 {
         self.decoded.load(Ordering::Relaxed)
+    }
+
+    pub fn time_decompression<T>(&self, decompress: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), decompress());
+        self.decompression_nanos.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        result
+    }
+
+    /// Summed over threads.
+    pub fn decompression(&self) -> Duration {
+        Duration::from_nanos(self.decompression_nanos.load(Ordering::Relaxed))
     }
 }

@@ -19,10 +19,22 @@ pub struct StringGather {
 impl StringGather {
     /// For this many strings, of at most this many bytes in all.
     pub fn new(count: usize, max_bytes: usize) -> Result<Self> {
-        ensure!(max_bytes <= i32::MAX as usize, LimitExceeded, "one batch of a column has more than 2 GiB of strings");
-        let mut offsets = Vec::with_capacity(count + 1);
-        offsets.push(0);
-        Ok(Self { offsets, bytes: Vec::with_capacity(max_bytes + 64) })
+        let mut gather = Self { offsets: Vec::with_capacity(count + 1), bytes: Vec::new() };
+        gather.offsets.push(0);
+        gather.reserve(max_bytes).map(|()| gather)
+    }
+
+    /// Makes room for strings of this many bytes, after those that it has.
+    pub fn reserve(&mut self, bytes: usize) -> Result<()> {
+        let fits = self.bytes.len() + bytes <= i32::MAX as usize;
+        ensure!(fits, LimitExceeded, "one batch of a column has more than 2 GiB of strings");
+        self.bytes.reserve(bytes + 64);
+        Ok(())
+    }
+
+    /// Those of all the strings so far.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
     /// Appends these strings of `source`. One of up to `BLOCK` bytes is copied as a whole block, which is far
@@ -45,10 +57,13 @@ impl StringGather {
     /// The same for strings that each lie in a block of at most 64 bytes, whose last byte is their length.
     #[inline]
     fn extend_with_blocks<'a, const BLOCK: usize>(&mut self, blocks: impl Iterator<Item = &'a [u8; BLOCK]>) {
-        self.write(|target, len, block: &[u8; BLOCK]| {
-            target[len..len + BLOCK].write_copy_of_slice(block);
-            usize::from(block[BLOCK - 1]) % BLOCK
-        }, blocks);
+        self.write(
+            |target, len, block: &[u8; BLOCK]| {
+                target[len..len + BLOCK].write_copy_of_slice(block);
+                usize::from(block[BLOCK - 1]) % BLOCK
+            },
+            blocks,
+        );
     }
 
     /// `copy` writes a string at an offset of its target, and gives the string's length.

@@ -93,7 +93,12 @@ impl ChunkSlice {
     }
 
     /// See [`PageCursor::select`].
-    fn select(&self, rows: &Selection, dense: usize, test: impl Fn(&PageValues) -> Result<BooleanBuffer>) -> Result<Selection> {
+    fn select(
+        &self,
+        rows: &Selection,
+        dense: usize,
+        test: impl Fn(&PageValues) -> Result<BooleanBuffer>,
+    ) -> Result<Selection> {
         let passed = self.naming_column(|| self.cursor.select(&rows.shifted(self.first_row), dense, test))?;
         Ok(Selection::new(rows.window().start, passed))
     }
@@ -122,7 +127,14 @@ impl FlatLeaf {
 
 impl Leaf for FlatLeaf {
     fn read(&self, rows: &Selection) -> Result<ArrayRef> {
+        let (ChunkSlice { cursor, column, first_row }, stored) = (&self.0, stored(&self.0.column));
         self.0.naming_column(|| {
+            if matches!(stored.data_type(), DataType::Utf8 | DataType::Binary) {
+                let expected = cursor.share_of_pages(&rows.shifted(*first_row));
+                let mut values = plain::ByteArrays::new(rows.count(), expected + expected / 16, stored.data_type())?;
+                let nulls = self.0.for_each_piece(rows, |piece| values.add(&piece))?;
+                return conform(values.finish(nulls)?, column, stored);
+            }
             let mut pieces = Vec::new();
             let nulls = self.0.for_each_piece(rows, |piece| {
                 pieces.push(piece);
@@ -140,9 +152,10 @@ impl Leaf for FlatLeaf {
                 self.0.select(rows, 1, |piece| Ok(piece.page.strings()?.test(filter, &piece.values))).map(Some)
             }
             // A conversion might fail on a row that is not selected.
-            Op::In(set) if from == to && to.is_primitive() => {
-                self.0.select(rows, DENSE_NUMBERS, |piece| Ok(set.test_values(&self.0.decode(slice::from_ref(piece), None)?))).map(Some)
-            }
+            Op::In(set) if from == to && to.is_primitive() => self
+                .0
+                .select(rows, DENSE_NUMBERS, |piece| Ok(set.test_values(&self.0.decode(slice::from_ref(piece), None)?)))
+                .map(Some),
             _ => Ok(None),
         }
     }
@@ -194,7 +207,10 @@ impl Leaf for CodesLeaf {
 impl Leaf for DictionaryLeaf {
     fn read(&self, rows: &Selection) -> Result<ArrayRef> {
         let ChunkSlice { cursor, column, .. } = &self.0;
-        if rows.count() < cursor.chunk.dictionary_len() && !cursor.chunk.is_cached() && cursor.chunk.decoded_dictionary.get().is_none() {
+        if rows.count() < cursor.chunk.dictionary_len()
+            && !cursor.chunk.is_cached()
+            && cursor.chunk.decoded_dictionary.get().is_none()
+        {
             return self.0.naming_column(|| self.0.decode(&[cursor.dictionary_values(rows)?], None));
         }
         let values = self.0.naming_column(|| dictionary(cursor, column))?;

@@ -83,7 +83,7 @@ impl Source {
         match &*self.file {
             File::Local(file, counters) => {
                 counters.add(1, range.end - range.start);
-                Ok(file.read(range.start, range.end - range.start)?.into())
+                Ok(counters.time_disk(|| file.read(range.start, range.end - range.start))?.into())
             }
             File::Remote(..) => Held::default().with(in_memory(self.request(vec![range.clone()], 1))?).read(&range),
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use icesift_cache::Key;
@@ -118,6 +119,11 @@ impl Storage {
     /// What has been read so far.
     pub fn counts(&self) -> Counts {
         self.counters.counts()
+    }
+
+    /// The time spent in reading local files, summed over threads.
+    pub fn disk_time(&self) -> Duration {
+        self.counters.disk_time()
     }
 
     pub fn is_remote(&self, path: &str) -> bool {

@@ -76,7 +76,10 @@ where
     let in_range = |(start, end): (Option<&Cut>, Option<&Cut>)| {
         let first = K::try_from(start.map_or(min, Cut::int_position)).ok()?;
         let last = K::try_from(end.map_or(max, |end| end.int_position() - 1)).ok()?;
-        Some(bits::collect(values, |value| (first <= key(value)) & (key(value) <= last)))
+        Some(match first == last {
+            true => bits::collect(values, |value| key(value) == first),
+            false => bits::collect(values, |value| (first <= key(value)) & (key(value) <= last)),
+        })
     };
     set.ranges().filter_map(in_range).reduce(|a, b| &a | &b).unwrap_or_else(|| BooleanBuffer::new_unset(values.len()))
 }

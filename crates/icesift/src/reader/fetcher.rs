@@ -5,6 +5,7 @@
 use std::cell::Cell;
 use std::mem;
 use std::ops::Range;
+use std::sync::Arc;
 
 use icesift_error::Result;
 use icesift_expr::Expr;
@@ -13,6 +14,7 @@ use icesift_storage::MIN_ROOM_BYTES;
 use tracing::debug_span;
 
 use super::data_file::DataFile;
+use super::neighbours::Neighbours;
 use crate::scheduler::Resources;
 
 /// Up to this much is fetched before it is known to be needed: it takes less time than another round trip.
@@ -31,6 +33,8 @@ pub(super) enum Need {
 pub(super) struct Fetcher<'a> {
     file: &'a DataFile,
     pub part: &'a dyn FilePart,
+    /// Until the part first needs a request.
+    neighbours: Cell<Option<Arc<Neighbours>>>,
     resources: &'a dyn Resources,
     met: Cell<Option<Need>>,
     /// How much more of what it fetches the part may keep in memory.
@@ -39,9 +43,22 @@ pub(super) struct Fetcher<'a> {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(file: &'a DataFile, part: &'a dyn FilePart, resources: &'a dyn Resources) -> Self {
+    pub fn new(
+        file: &'a DataFile,
+        part: &'a dyn FilePart,
+        neighbours: Option<Arc<Neighbours>>,
+        resources: &'a dyn Resources,
+    ) -> Self {
         let allowed = MIN_ROOM_BYTES.max(file.run().memory_budget() as u64).into();
-        Self { file, part, resources, met: None.into(), allowed, reserved_for_decoding: 0.into() }
+        Self {
+            file,
+            part,
+            neighbours: neighbours.into(),
+            resources,
+            met: None.into(),
+            allowed,
+            reserved_for_decoding: 0.into(),
+        }
     }
 
     /// Returns with the bytes at hand, and a core to decode them on.
@@ -75,6 +92,14 @@ impl<'a> Fetcher<'a> {
         let mut for_decoding = self.more_for_decoding(need, filter);
         let mut ranges = if self.has_all_bytes() { Vec::new() } else { self.ranges_with_later_steps(need, filter) };
         self.met.set(Some(need));
+        if self.missing(&ranges) > 0
+            && let Some(neighbours) = self.neighbours.take()
+        {
+            let source = self.part.source();
+            self.resources.leave_core();
+            self.resources.reserve((neighbours.share(&source) + mem::take(&mut for_decoding)) as usize)?;
+            self.part.set_source(debug_span!("fetch").in_scope(|| neighbours.fetch(&source))?);
+        }
         while let bytes @ 1.. = self.missing(&ranges) {
             // Bytes that don't fit only pass through memory, on their way to a temporary file.
             let room = if bytes <= self.allowed.get() { bytes } else { budget / 4 };

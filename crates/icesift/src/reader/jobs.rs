@@ -1,5 +1,6 @@
 //! The jobs that take a plan's tasks to their parts.
 
+use std::iter::zip;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -9,6 +10,7 @@ use icesift_storage::bytes_to_open;
 use super::context::{BatchOutlet, Reader, send_answered};
 use super::data_file::DataFile;
 use super::deletes::{DeleteRegistry, TaskDeletes};
+use super::neighbours::Neighbours;
 use super::part::Reading;
 use crate::planner::ScanPlanner;
 use crate::progress::Unfinished;
@@ -77,6 +79,8 @@ fn part_jobs(
     if !parts.is_empty() {
         file.load_deletes(&deletes, outlet)?;
     }
-    let file = Arc::new(file);
-    Ok(parts.into_iter().map(|part| Reading::new(file.clone(), part).into_job()).collect())
+    let (neighbours, file) = (Neighbours::of(&file, &parts)?, Arc::new(file));
+    Ok(zip(parts, neighbours)
+        .map(|(part, neighbours)| Reading::new(file.clone(), part, neighbours).into_job())
+        .collect())
 }

@@ -6,6 +6,7 @@ mod data_file;
 mod deletes;
 mod fetcher;
 mod jobs;
+mod neighbours;
 mod part;
 mod plans;
 mod positions;

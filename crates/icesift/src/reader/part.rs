@@ -14,6 +14,7 @@ use super::backlog::{Backlog, PartFacts, joined};
 use super::context::{BatchOutlet, WINDOW_ROWS, send_answered};
 use super::data_file::{Candidate, DataFile};
 use super::fetcher::{Fetcher, Need};
+use super::neighbours::Neighbours;
 use super::plans::Statistics;
 use super::positions::narrowed_by_positions;
 use super::stages::Stages;
@@ -40,13 +41,28 @@ pub(super) struct Reading {
     windows: Option<VecDeque<Range<usize>>>,
     /// What is left for later jobs, once the indexes have been consulted for a sink that goes by facts.
     backlog: Option<Backlog>,
+    /// Only until the part's first job starts.
+    neighbours: Option<Arc<Neighbours>>,
 }
 
 type OpenPart = Box<dyn FnOnce() -> Box<dyn FilePart> + Send>;
 
 impl Reading {
-    pub fn new(file: Arc<DataFile>, Candidate { index, filter, all_match }: Candidate) -> Self {
-        Self { file, index, filter, all_match, statistics: Statistics::Believed, windows: None, backlog: None }
+    pub fn new(
+        file: Arc<DataFile>,
+        Candidate { index, filter, all_match }: Candidate,
+        neighbours: Option<Arc<Neighbours>>,
+    ) -> Self {
+        Self {
+            file,
+            index,
+            filter,
+            all_match,
+            statistics: Statistics::Believed,
+            windows: None,
+            backlog: None,
+            neighbours,
+        }
     }
 
     pub fn into_job(self) -> Job<RecordBatch> {
@@ -59,7 +75,8 @@ impl Reading {
             let (file, part) = (self.file.clone(), open());
             let path = || file.run().storage.describe(&file.task().path);
             let _span = debug_span!(parent: &file.run().span, "decode", path = path(), part = self.index).entered();
-            match file.naming_file(|| self.read(&Fetcher::new(&file, &*part, outlet), outlet)) {
+            let neighbours = self.neighbours.take();
+            match file.naming_file(|| self.read(&Fetcher::new(&file, &*part, neighbours, outlet), outlet)) {
                 Err(_) if outlet.must_yield() => Ok(vec![self.into_later_job(&*part)]),
                 rest => rest,
             }

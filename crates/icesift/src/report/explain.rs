@@ -153,6 +153,9 @@ pub(super) struct Seconds {
     pub deletes: f64,
     pub filter: f64,
     pub projection: f64,
+    /// These two are part of the stages above. Together they are what no reader of the same pages could avoid.
+    pub disk: f64,
+    pub decompression: f64,
 }
 
 impl Scan {
@@ -200,7 +203,7 @@ impl Explanation {
         let kept = KeptFiles::new(&tasks, &counters, snapshot_id.is_some());
         let sample = tasks.iter().find(|task| !task.residual.is_true()).or(tasks.first());
         let file_plan = run.gather(sample.map(|task| file_plan_job(&reader, task)).into_iter().collect())?.pop();
-        let analysis = analyze.then(|| analysis(scan, aggregation, &run)).transpose()?;
+        let analysis = analyze.then(|| analysis(scan, aggregation, &run, &counters)).transpose()?;
         let mut notes = scan.filter_notes.clone();
         notes.extend(index_notes(&run, &reader.indexes, filter, &tasks).into_iter().take(MAX_LISTED));
         if aggregation.is_some() && scan.limit.is_none() && !analyze {
@@ -308,7 +311,12 @@ fn file_plan(reader: Arc<Reader>, task: &FileTask, resources: &dyn Resources) ->
     }
 }
 
-fn analysis(scan: &Arc<BoundScan>, aggregation: Option<&Aggregation>, planned: &Run) -> Result<Analysis> {
+fn analysis(
+    scan: &Arc<BoundScan>,
+    aggregation: Option<&Aggregation>,
+    planned: &Run,
+    counters: &PlanCounters,
+) -> Result<Analysis> {
     let (run, start) = (Arc::new(planned.again()), Instant::now());
     let rows_returned = match aggregation {
         Some(aggregation) => aggregation.run(&run)?.num_rows() as u64,
@@ -338,6 +346,8 @@ fn analysis(scan: &Arc<BoundScan>, aggregation: Option<&Aggregation>, planned: &
             deletes: seconds(&tally.deletes),
             filter: seconds(&tally.filtering),
             projection: seconds(&tally.projecting),
+            disk: run.storage.disk_time().as_secs_f64(),
+            decompression: (counters.decompression + tally.pages.decompression()).as_secs_f64(),
         },
     })
 }

@@ -118,6 +118,8 @@ fn times(analysis: &Analysis) -> (String, Body<'_>) {
         ("deletes", seconds.deletes),
         ("filter", seconds.filter),
         ("projection", seconds.projection),
+        ("of all these, reading from disk", seconds.disk),
+        ("of all these, decompressing", seconds.decompression),
     ];
     let milliseconds = |seconds: f64| format!("{:.1} ms", seconds * 1000.0);
     let stages = stages.map(|(stage, seconds)| [milliseconds(seconds), stage.into()]);

@@ -37,7 +37,7 @@ pub(crate) struct ColumnChunk {
     bytes: Source,
     /// This chunk's alone, since in a damaged file two columns may claim the same page.
     cache: FileCache,
-    counts: Arc<PageCounts>,
+    pub(super) counts: Arc<PageCounts>,
 }
 
 pub(crate) struct PageEntry {
@@ -202,7 +202,8 @@ impl ColumnChunk {
     }
 
     pub(super) fn is_compressed(&self, page: &PageEntry) -> bool {
-        self.codec != CompressionCodec::UNCOMPRESSED && !matches!(page.version, PageKind::DataV2 { is_compressed: false, .. })
+        self.codec != CompressionCodec::UNCOMPRESSED
+            && !matches!(page.version, PageKind::DataV2 { is_compressed: false, .. })
     }
 
     fn decompressed(&self, page: &PageEntry) -> Result<Bytes> {
@@ -212,7 +213,8 @@ impl ColumnChunk {
             return Ok(if self.is_cached() { Bytes::copy_from_slice(&start) } else { start });
         }
         let mut output = start.to_vec();
-        decompress(self.codec, &compressed, page.uncompressed_len - start.len(), &mut output)?;
+        let len = page.uncompressed_len - start.len();
+        self.counts.time_decompression(|| decompress(self.codec, &compressed, len, &mut output))?;
         // Some codecs grow their buffer as they go, and the cache counts only what is used.
         output.shrink_to_fit();
         Ok(output.into())

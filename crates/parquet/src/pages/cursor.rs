@@ -150,9 +150,13 @@ impl PageCursor {
     /// window's ends don't count, as no smaller window could do without them.
     pub fn weigh(&self, rows: &Selection) -> usize {
         let touched: Vec<_> = self.touched(rows).collect();
-        let share = |(page, rows): &(&PageEntry, Selection)| page.uncompressed_len * rows.count() / page.levels.len();
         let inner = touched.get(1..touched.len().saturating_sub(1)).unwrap_or_default();
         touched.iter().map(share).sum::<usize>().max(inner.iter().map(|(page, _)| page.uncompressed_len).sum())
+    }
+
+    /// The bytes of the selected values, if each page's are of one size.
+    pub fn share_of_pages(&self, rows: &Selection) -> usize {
+        self.touched(rows).map(|touched| share(&touched)).sum()
     }
 
     /// The pages that have a selected row, each with its part of the selection.
@@ -208,6 +212,10 @@ impl PageCursor {
         self.pages.borrow_mut().retain(|end, _| *end > row);
         self.lookahead.iter().for_each(|lookahead| lookahead.release_before(row));
     }
+}
+
+fn share((page, rows): &(&PageEntry, Selection)) -> usize {
+    page.uncompressed_len * rows.count() / page.levels.len()
 }
 
 /// The values of some of a page's rows, and for each of those rows whether it has one, unless all do.

@@ -7,7 +7,7 @@ use arrow::buffer::BooleanBuffer;
 use bytes::Bytes;
 use icesift_cache::Cached;
 use icesift_error::{Result, bail};
-use icesift_expr::PackedStrings;
+use icesift_expr::{PackedStrings, bits};
 use parquet::basic::Type as Physical;
 
 use super::codes::Codes;
@@ -38,7 +38,7 @@ impl DataPage {
         let (levels, max_level, rows) = (definition.decode()?, chunk.column.max_def_level() as u32, page.levels.len());
         let validity =
             levels.as_ref().filter(|levels| !levels.is_all(max_level)).map(|levels| levels.at_least(max_level));
-        let count = validity.as_ref().map_or(rows, BooleanBuffer::count_set_bits);
+        let count = validity.as_ref().map_or(rows, bits::count);
         let (validity, dictionary_len) = (validity.filter(|_| count < rows), chunk.dictionary_len());
         let decoded = Self {
             repetition,
@@ -77,7 +77,7 @@ impl DataPage {
     }
 
     pub fn values_before(&self, row: usize) -> usize {
-        self.validity.as_ref().map_or(row, |validity| validity.slice(0, row).count_set_bits())
+        self.validity.as_ref().map_or(row, |validity| bits::count(&validity.slice(0, row)))
     }
 
     /// Which of these rows have a definition level of at least `level`.

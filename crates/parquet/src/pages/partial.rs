@@ -41,7 +41,8 @@ impl PartialPage {
     pub fn open(chunk: &ColumnChunk, entry: &PageEntry, rows: &Selection) -> Result<Option<Self>> {
         let is_plain = entry.encoding == Encoding::PLAIN || entry.version == PageKind::Dictionary;
         // The cache holds whole pages.
-        let can_stop = chunk.codec == CompressionCodec::ZSTD && chunk.is_compressed(entry) && is_plain && !chunk.is_cached();
+        let can_stop =
+            chunk.codec == CompressionCodec::ZSTD && chunk.is_compressed(entry) && is_plain && !chunk.is_cached();
         let last_block = entry.uncompressed_len.saturating_sub(1) / BLOCK_BYTES * BLOCK_BYTES;
         if !can_stop
             || entry.uncompressed_len > MAX_PAGE_BYTES
@@ -62,7 +63,7 @@ impl PartialPage {
         while !self.page.as_ref().is_some_and(|page| page.has_rows(rows)) {
             // Each step copies all that came before it, so there must be few.
             let len = expected_len(entry, rows).max(self.decompressed.len() * 5 / 4 + 1);
-            self.decompress_to(len.min(entry.uncompressed_len))?;
+            chunk.counts.time_decompression(|| self.decompress_to(len.min(entry.uncompressed_len)))?;
             self.page = match len < entry.uncompressed_len {
                 true => DataPage::start_of(chunk, entry, &self.decompressed).ok().map(Arc::new),
                 false => Some(Arc::new(DataPage::new(chunk, entry, &self.decompressed).ok()?)),
@@ -78,7 +79,10 @@ impl PartialPage {
         let (mut input, mut output) = (InBuffer::around(&self.compressed), OutBuffer::around_pos(&mut bytes, start));
         while output.pos() < len {
             let before = (input.pos(), output.pos());
-            decoder.decompress_stream(&mut output, &mut input).ok().filter(|_| (input.pos(), output.pos()) != before)?;
+            decoder
+                .decompress_stream(&mut output, &mut input)
+                .ok()
+                .filter(|_| (input.pos(), output.pos()) != before)?;
         }
         (self.compressed, self.decompressed) = (self.compressed.slice(input.pos()..), bytes.into());
         Some(())

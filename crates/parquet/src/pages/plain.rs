@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BinaryArray, BooleanArray, BooleanBufferBuilder, FixedSizeBinaryArray, Float16Array,
-    PrimitiveArray, StringArray, new_null_array,
+    Array, ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, FixedSizeBinaryArray, Float16Array, PrimitiveArray,
+    StringArray, new_null_array,
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow::datatypes::*;
 use icesift_error::{Result, bail, error};
-use icesift_expr::{PackedStrings, Selection, bits};
+use icesift_expr::bits;
 use icesift_format::relabel;
 use icesift_layout::StringGather;
 use parquet::basic::Type as Physical;
@@ -41,8 +41,11 @@ pub(crate) fn decode(
         (Physical::INT64 | Physical::DOUBLE, _) => page.fixed::<Int64Type, 8>(long)?,
         (Physical::INT96, _) => Arc::new(page.fixed_bytes(12)?),
         (Physical::FIXED_LEN_BYTE_ARRAY, _) => from_bytes(Arc::new(page.fixed_bytes(column.type_length())?), stored)?,
-        (Physical::BYTE_ARRAY, DataType::Utf8) => Arc::new(into_strings(page.byte_arrays()?)?),
-        (Physical::BYTE_ARRAY, _) => from_bytes(Arc::new(page.byte_arrays()?), stored)?,
+        (Physical::BYTE_ARRAY, _) => {
+            let mut values = ByteArrays::new(count, 0, stored)?;
+            pieces.iter().try_for_each(|piece| values.add(piece))?;
+            values.finish(page.nulls)?
+        }
     };
     relabel(array, stored)
 }
@@ -63,11 +66,13 @@ impl Values<'_> {
         self,
         convert: impl Fn([u8; WIDTH]) -> T::Native,
     ) -> Result<ArrayRef> {
-        // A whole page, as a dictionary is, may be the array as it stands.
+        // A page may be the array as it stands. A small part of one must not keep the rest alive.
         if let ([piece], None) = (self.pieces, &self.nulls)
             && cfg!(target_endian = "little")
-            && (self.count, WIDTH) == (piece.page.count, size_of::<T::Native>())
-            && let page = checked_bytes(piece, 8 * WIDTH)?
+            && WIDTH == size_of::<T::Native>()
+            && piece.values.is_all()
+            && 2 * self.count >= piece.page.count
+            && let page = &checked_bytes(piece, 8 * WIDTH)?[WIDTH * piece.values.window().start..][..WIDTH * self.count]
             && page.as_ptr().cast::<T::Native>().is_aligned()
         {
             let values = ScalarBuffer::new(piece.page.bytes.slice_ref(page).into(), 0, self.count);
@@ -111,25 +116,51 @@ impl Values<'_> {
         }
         Ok(FixedSizeBinaryArray::try_new_with_len(width, data.into(), self.nulls, rows)?)
     }
+}
 
-    fn byte_arrays(self) -> Result<BinaryArray> {
-        let pages =
-            self.pieces.iter().map(|piece| Ok((piece.page.strings()?, &piece.values))).collect::<Result<Vec<_>>>()?;
-        let len = |(strings, rows): &(PackedStrings<'_>, &Selection)| match rows.window() {
-            all if rows.is_all() => {
-                (strings.starts[all.end] - strings.starts[all.start]) as usize - strings.gap * all.len()
-            }
-            _ => rows.rows().map(|row| strings.get(row).len()).sum(),
-        };
-        let mut gather = StringGather::new(self.count, pages.iter().map(len).sum())?;
-        for (strings, rows) in pages {
-            if rows.is_all() {
-                gather.extend::<64>(&strings, rows.window())
-            } else {
-                gather.extend::<64>(&strings, rows.rows())
-            }
+/// Takes byte arrays a page at a time, so that each page is copied and checked while it is in the processor's cache.
+pub(crate) struct ByteArrays<'a> {
+    gather: StringGather,
+    stored: &'a DataType,
+    is_ascii: bool,
+}
+
+impl<'a> ByteArrays<'a> {
+    /// It grows if the values turn out to take more than `expected_bytes`.
+    pub fn new(count: usize, expected_bytes: usize, stored: &'a DataType) -> Result<Self> {
+        let gather = StringGather::new(count, expected_bytes.min(i32::MAX as usize))?;
+        Ok(Self { gather, stored, is_ascii: *stored == DataType::Utf8 })
+    }
+
+    pub fn add(&mut self, PageValues { page, values }: &PageValues) -> Result<()> {
+        let (strings, all, before) = (page.strings()?, values.window(), self.gather.bytes().len());
+        if values.is_all() {
+            self.gather
+                .reserve((strings.starts[all.end] - strings.starts[all.start]) as usize - strings.gap * all.len())?;
+            self.gather.extend::<64>(&strings, all);
+        } else {
+            self.gather.reserve(values.rows().map(|row| strings.get(row).len()).sum())?;
+            self.gather.extend::<64>(&strings, values.rows());
         }
-        Ok(gather.finish(self.nulls))
+        self.is_ascii = self.is_ascii && self.gather.bytes()[before..].is_ascii();
+        Ok(())
+    }
+
+    /// An array of the stored type.
+    pub fn finish(self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let bytes = self.gather.finish(nulls);
+        if *self.stored != DataType::Utf8 {
+            return from_bytes(Arc::new(bytes), self.stored);
+        }
+        if !self.is_ascii {
+            let strings =
+                StringArray::try_from_binary(bytes).map_err(|_| error!(Corrupt, "a string is not valid UTF-8"));
+            return Ok(Arc::new(strings?));
+        }
+        let (offsets, data, nulls) = bytes.into_parts();
+        #[allow(unsafe_code)]
+        // SAFETY: the parts come from a valid array, and ASCII is valid UTF-8 wherever it is cut.
+        Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, data, nulls) }))
     }
 }
 
@@ -137,16 +168,6 @@ impl Values<'_> {
 fn checked_bytes(piece: &PageValues, bits_per_value: usize) -> Result<&[u8]> {
     let needed = piece.page.count.saturating_mul(bits_per_value).div_ceil(8);
     piece.page.bytes.get(..needed).ok_or_else(|| error!(Corrupt, "a page ends before its values do"))
-}
-
-fn into_strings(bytes: BinaryArray) -> Result<StringArray> {
-    if !bytes.value_data().is_ascii() {
-        return StringArray::try_from_binary(bytes).map_err(|_| error!(Corrupt, "a string is not valid UTF-8"));
-    }
-    let (offsets, data, nulls) = bytes.into_parts();
-    #[allow(unsafe_code)]
-    // SAFETY: the parts come from a valid array, and ASCII is valid UTF-8 wherever it is cut.
-    Ok(unsafe { StringArray::new_unchecked(offsets, data, nulls) })
 }
 
 /// The types that are stored as bytes but aren't bytes.

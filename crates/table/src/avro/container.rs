@@ -1,5 +1,8 @@
 //! Avro object container files: a header, then compressed blocks of records.
 
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
 use icesift_error::{Result, bail, ensure};
 
 use super::codec::Codec;
@@ -18,6 +21,8 @@ pub(crate) struct Container<'a> {
     metadata: Cursor<'a>,
     sync: [u8; 16],
     blocks: Cursor<'a>,
+    /// The time spent in decompressing, if that is to be measured. Some writers make a block of each record.
+    pub decompression: Option<Cell<Duration>>,
 }
 
 #[derive(Default)]
@@ -42,7 +47,14 @@ impl<'a> Container<'a> {
             _ => {}
         })?;
         let Some(schema) = header.schema else { bail!(Corrupt, "the Avro header has no schema") };
-        Ok(Self { schema: schemas.compile(schema)?, header, metadata, sync: cursor.fixed()?, blocks: cursor })
+        Ok(Self {
+            schema: schemas.compile(schema)?,
+            header,
+            metadata,
+            sync: cursor.fixed()?,
+            blocks: cursor,
+            decompression: None,
+        })
     }
 
     /// The schema of each record.
@@ -107,7 +119,10 @@ impl<'a> Container<'a> {
         while !blocks.is_at_end() {
             let (count, compressed) = (blocks.size()?, blocks.bytes()?);
             ensure!(blocks.fixed()? == self.sync, Corrupt, "an Avro block does not end in the file's sync marker");
-            visit(count, codec.decompress(compressed, &mut buffer)?)?;
+            let start = self.decompression.as_ref().map(|total| (total, Instant::now()));
+            let block = codec.decompress(compressed, &mut buffer)?;
+            start.into_iter().for_each(|(total, start)| total.update(|time| time + start.elapsed()));
+            visit(count, block)?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! What planning kept, cut and remembered.
 
 use std::ops::AddAssign;
+use std::time::Duration;
 
 /// How much of something is left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,8 @@ pub struct PlanCounters {
     pub distinct_residuals: u64,
     /// One for each of the filter's conjuncts, in their order, if the plan is to be explained.
     pub terms: Vec<TermCounters>,
+    /// The time that the manifests took to decompress, if the plan is to be explained.
+    pub decompression: Duration,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,6 +76,7 @@ impl AddAssign<&Self> for PlanCounters {
         self.files_cut_by_partition += more.files_cut_by_partition;
         self.files_cut_by_metrics += more.files_cut_by_metrics;
         self.residuals_built += more.residuals_built;
+        self.decompression += more.decompression;
         self.cache.hits += more.cache.hits;
         self.cache.misses += more.cache.misses;
         self.cache.evictions += more.cache.evictions;

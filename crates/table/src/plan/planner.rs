@@ -1,5 +1,6 @@
 //! One scan's planning state, shared by the threads that decode its manifests.
 
+use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
@@ -37,6 +38,7 @@ pub struct Planner {
     bytes_in_summary: u64,
     totals: Counts,
     warnings: Warnings,
+    is_explained: bool,
     counters: Lock<PlanCounters>,
     /// The filter's columns, if manifests may be ruled out by cached bounds. Explaining counts each entry instead.
     bounded_columns: Vec<(Column, MetricColumns)>,
@@ -87,6 +89,7 @@ impl Planner {
             bytes_in_summary: snapshot.and_then(|snapshot| snapshot.total("total-files-size")).unwrap_or(0),
             totals: snapshot.map(|snapshot| snapshot.counts("total")).unwrap_or_default(),
             warnings: options.warnings,
+            is_explained: options.explain,
             counters: Lock::new(PlanCounters {
                 terms: vec![TermCounters::default(); terms.len()],
                 ..Default::default()
@@ -226,7 +229,8 @@ impl Planner {
         keep: impl Fn(&mut Pruner<'_>, &Entry<'_>) -> Result<Option<T>>,
     ) -> Result<Vec<T>> {
         let place = || self.describe(manifest);
-        let container = Container::open(file.avro(), &self.avro_schemas).context(place)?;
+        let mut container = Container::open(file.avro(), &self.avro_schemas).context(place)?;
+        container.decompression = self.is_explained.then(Cell::default);
         let evaluator = self.evaluator(manifest.spec_id.or(container.spec_id()).unwrap_or(0)).context(place)?;
         let audit = |found| audit_manifest(manifest, file.stored_len(), found, place, self.totals, &self.warnings);
         if file.cache.is_on() && manifest.content == ManifestContent::Data && !manifest.are_record_counts_doubted {
@@ -248,6 +252,7 @@ impl Planner {
 
         // What the manifest list counted is in the totals already.
         let mut counters = pruner.finish();
+        counters.decompression = container.decompression.unwrap_or_default().get();
         let (files, rows) = (manifest.live().files.unwrap_or(0), manifest.live().rows.unwrap_or(0));
         counters.files.total = counters.files.total.saturating_sub(files);
         counters.delete_files.total = counters.delete_files.total.saturating_sub(files);

@@ -76,7 +76,7 @@ impl Opened {
 
     pub fn with_fields(self, fields: impl Into<Vec<Field>>) -> Self {
         let mut fields = fields.into();
-        let file = self.footer.clone().bind(Columns::new(&fields, &self.footer.columns, &ByPath), self.pages.clone());
+        let file = self.footer.clone().bind(Columns::new(&fields, self.footer.columns(), &ByPath), self.pages.clone());
         fields.push(Field { id: ROW_INDEX_ID, ..field("_pos", DataType::Int64) });
         Self { file, fields, ..self }
     }
