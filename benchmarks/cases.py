@@ -1,6 +1,7 @@
 """The jobs that the benchmarks time, on the tables of tables.py and spark_tables.py."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 METADATA = "metadata/v1.metadata.json"
@@ -16,6 +17,17 @@ class Case:
     order_by: tuple[str, ...] = ()
     limit: int | None = None
     group_by: tuple[str, ...] = ()
+    # Each run fills the filter's `{}` with the next of these, so that remembering an answer is of no use.
+    constants: tuple[object, ...] = ()
+    # The table stays open, and every engine's caches are on.
+    is_warm: bool = False
+    # icesift indexes this column beforehand.
+    index: str | None = None
+
+    def at(self, run: int) -> "Case":
+        if not self.constants:
+            return self
+        return replace(self, where=self.where.format(self.constants[run % len(self.constants)]), constants=())
 
 
 def newest_metadata(folder: Path) -> str:
@@ -36,6 +48,12 @@ Q6 = (
     " AND l_discount >= 0.05 AND l_discount <= 0.07 AND l_quantity < 24"
 )
 ALL = ("*",)
+TRACES = tuple(hashlib.md5(str(50_021 * run).encode()).hexdigest() for run in range(1, 30))
+
+
+def again(table: str, where: str, first: int, columns: tuple[str, ...]) -> Case:
+    return Case(table, "read", where, columns, constants=tuple(range(first, first + 30)), is_warm=True)
+
 
 CASES = {
     "residual-15-repeated": Case("repeated", "plan", branches(5), ALL),
@@ -72,4 +90,12 @@ CASES = {
     "agg-days": Case("logs", "aggregate", "true", ("count(*)",), group_by=("date_trunc('day', ts)",)),
     "agg-last-seen": Case("logs", "aggregate", "service = 'service-3'", ("max(ts)",)),
     "agg-services": Case("logs", "aggregate", "status >= 400", ("count(*)", "sum(user_id)"), group_by=("service",)),
+    "again-needle": again("listed", "id = {}", 7_777_710, ("id", "s0")),
+    "again-q6": again("lineitem", Q6.replace("24", "{}"), 20, ("l_orderkey", "l_extendedprice", "l_discount")),
+    "again-point": again("lineitem", "l_partkey = {}", 123_456, ALL),
+    "again-search": again("logs", "message LIKE '%/{} from%'", 4_242, ("user_id", "message")),
+    "find-trace": Case("logs", "read", "trace_id = '{}'", ALL, constants=TRACES, index="trace_id"),
+    "find-user": Case(
+        "logs", "read", "user_id = {}", ("user_id", "ts"), constants=tuple(range(424_242, 424_272)), index="user_id"
+    ),
 }

@@ -1,10 +1,12 @@
-"""How each reader runs a case. A job opens the table anew, with the reader's caches off.
+"""How each reader runs a case. Unless the case is warm, a job opens the table anew with the reader's caches off.
 
 Each reader is imported only when it is used, so that a process holds just the one that it times.
 """
 
+import functools
 import os
 import re
+import tempfile
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +14,9 @@ from typing import Any
 
 from cases import Case
 
-Job = Callable[[], Any]
+# It takes the number of the run.
+Job = Callable[[int], Any]
+CACHE_BYTES = 2 << 30
 
 
 def quoted(path: Path | str) -> str:
@@ -26,29 +30,41 @@ def sql(case: Case, source: str) -> str:
     return f"SELECT {what} FROM {source} WHERE {case.where}{rest}"
 
 
-def scan_job(open_table: Callable[[], Any], case: Case) -> Job:
-    def job() -> Any:
-        if case.job == "aggregate":
-            return open_table().scan(case.where).aggregate(case.columns, case.group_by)
-        first = {"order_by": case.order_by, "limit": case.limit} if case.order_by else {}
-        scan = open_table().scan(row_filter=case.where, selected_fields=case.columns, **first)
-        if case.job == "plan":
-            return len(scan.plan_files())
-        return scan.count() if case.job == "count" else scan.to_arrow()
+def opener(case: Case, open_table: Callable[[], Any]) -> Callable[[], Any]:
+    return functools.cache(open_table) if case.is_warm else open_table
 
-    return job
+
+def ask(table: Any, case: Case) -> Any:
+    """For icesift and PyIceberg, whose scans are built alike."""
+    if case.job == "aggregate":
+        return table.scan(case.where).aggregate(case.columns, case.group_by)
+    first = {"order_by": case.order_by, "limit": case.limit} if case.order_by else {}
+    scan = table.scan(row_filter=case.where, selected_fields=case.columns, **first)
+    if case.job == "plan":
+        return len(scan.plan_files())
+    return scan.count() if case.job == "count" else scan.to_arrow()
 
 
 def with_icesift(case: Case, metadata: Path) -> Job:
     import icesift
 
-    return scan_job(lambda: icesift.open(str(metadata)), case)
+    folder = tempfile.TemporaryDirectory()
+
+    def open_table() -> icesift.Table:
+        if case.index:
+            return icesift.Session(cache_dir=folder.name).open(metadata)
+        return icesift.Session(cache_size=CACHE_BYTES).open(metadata) if case.is_warm else icesift.open(metadata)
+
+    if case.index:
+        open_table().build_index(case.index)
+    table = opener(case, open_table)
+    return lambda run: ask(table(), case.at(run))
 
 
 def with_pyiceberg(case: Case, metadata: Path) -> Job:
     from pyiceberg.table import StaticTable
 
-    return scan_job(lambda: StaticTable.from_metadata(str(metadata)), case)
+    return lambda run: ask(StaticTable.from_metadata(str(metadata)), case.at(run))
 
 
 def connect_duckdb(*extensions: str) -> Any:
@@ -66,8 +82,13 @@ def connect_duckdb(*extensions: str) -> Any:
 
 def with_duckdb(case: Case, metadata: Path) -> Job:
     db = connect_duckdb()
-    query = sql(case, f"iceberg_scan({quoted(metadata)})")
-    return lambda: db.sql(query).fetchone()[0] if case.job == "count" else db.sql(query).to_arrow_table()
+    db.execute(f"SET enable_external_file_cache = {case.is_warm}; SET parquet_metadata_cache = {case.is_warm}")
+
+    def job(run: int) -> Any:
+        result = db.sql(sql(case.at(run), f"iceberg_scan({quoted(metadata)})"))
+        return result.fetchone()[0] if case.job == "count" else result.to_arrow_table()
+
+    return job
 
 
 def polars_filter(case: Case) -> list[Any]:
@@ -87,9 +108,10 @@ def polars_filter(case: Case) -> list[Any]:
     return [nested[term]() if term in nested else pl.sql_expr(term) for term in terms if term != "true"]
 
 
-def in_polars(frame: Any, case: Case, terms: list[Any]) -> Any:
+def in_polars(frame: Any, case: Case) -> Any:
     import polars as pl
 
+    terms = polars_filter(case)
     frame = frame.filter(*terms) if terms else frame
     if case.job == "count":
         return frame.select(pl.len()).collect().item()
@@ -105,22 +127,24 @@ def in_polars(frame: Any, case: Case, terms: list[Any]) -> Any:
 
 
 def with_polars(case: Case, metadata: Path) -> Job:
-    os.environ["POLARS_ICEBERG_METADATA_FILE_CACHE_MB"] = "0"
+    if not case.is_warm:
+        os.environ["POLARS_ICEBERG_METADATA_FILE_CACHE_MB"] = "0"
     import polars as pl
 
-    terms = polars_filter(case)
-    return lambda: in_polars(pl.scan_iceberg(str(metadata)), case, terms)
+    frame = opener(case, lambda: pl.scan_iceberg(str(metadata)))
+    return lambda run: in_polars(frame(), case.at(run))
 
 
 def with_chdb(case: Case, metadata: Path) -> Job:
-    import chdb
+    from chdb.session import Session
 
     source = f"icebergLocal({quoted(f'{metadata.parent.parent}/')})"
-    settings = " SETTINGS use_iceberg_metadata_files_cache = 0, use_query_condition_cache = 0"
+    settings = "" if case.is_warm else " SETTINGS use_iceberg_metadata_files_cache = 0, use_query_condition_cache = 0"
     os.chdir(metadata.parents[2])
+    session = Session()
 
-    def job() -> Any:
-        table = chdb.query(sql(case, source).replace("array_contains", "has") + settings, "ArrowTable")
+    def job(run: int) -> Any:
+        table = session.query(sql(case.at(run), source).replace("array_contains", "has") + settings, "ArrowTable")
         return table[0][0].as_py() if case.job == "count" else table
 
     return job
@@ -136,7 +160,7 @@ ENGINES = {
 
 
 def can_run(engine: str, case: Case) -> bool:
-    """Only icesift and PyIceberg hand out file tasks. PyIceberg can't sort, aggregate or look inside lists and maps."""
+    """Only icesift and PyIceberg hand out file tasks. PyIceberg can't sort, aggregate, look in lists or cache rows."""
     if engine == "pyiceberg":
-        return case.table != "logs" and not case.order_by
+        return case.table != "logs" and not case.order_by and not case.is_warm
     return engine == "icesift" or case.job != "plan"

@@ -1,8 +1,8 @@
 """Times icesift beside PyIceberg, DuckDB, Polars and ClickHouse, on tables that were built in a folder.
 
 Each engine runs each case in a process of its own: one warm-up, then timed runs that each open the table anew, so the
-page cache is warm and nothing else is. Answers are compared before times are. The exit status is 1 when icesift fails
-or disagrees with most of its peers.
+page cache is warm and nothing else is. A warm case instead keeps the table open, and has three warm-ups. Answers are
+compared before times are. The exit status is 1 when icesift fails or disagrees with most of its peers.
 """
 
 import argparse
@@ -36,17 +36,18 @@ def answer(result: Any, case: Case) -> list[int]:
 def measure(engine: str, name: str, root: Path, runs: int) -> dict[str, Any]:
     case = CASES[name]
     job = ENGINES[engine](case, root / case.table / newest_metadata(root / case.table))
-    times = []
-    for _ in range(runs + 1):
+    warm_ups, times, found = 3 if case.is_warm else 1, [], []
+    for number in range(warm_ups + runs):
         start = time.perf_counter()
-        result = job()
+        result = job(number)
         times.append(time.perf_counter() - start)
-        found = answer(result, case)
+        found += answer(result, case) if number < warm_ups else []
         del result
-        if times[-1] > 5:  # next to this, warming up is noise
+        # Next to such a time, warming up is noise, unless it fills a cache.
+        if times[-1] > 5 and (number >= warm_ups or not case.is_warm):
             break
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    return {"seconds": statistics.median(times[1:] or times), "mb": peak, "answer": found}
+    return {"seconds": statistics.median(times[warm_ups:] or times), "mb": peak, "answer": found}
 
 
 def run(engine: str, name: str, root: Path, runs: int, timeout: int) -> dict[str, Any]:

@@ -17,7 +17,7 @@ import cases
 import pyarrow.compute as pc
 from cases import METADATA, Case
 from distance import Distance
-from engines import can_run, in_polars, polars_filter, scan_job
+from engines import ask, can_run, in_polars
 from rehome import rehome
 
 BUCKET = "benchmark"
@@ -31,13 +31,13 @@ CASES = {name: cases.CASES[name] for name in ("plan-needle", "read-point", "read
 def with_icesift(url: str, case: Case, options: Options) -> Any:
     import icesift
 
-    return scan_job(lambda: icesift.open(url, storage_options=options), case)()
+    return ask(icesift.open(url, storage_options=options), case)
 
 
 def with_polars(url: str, case: Case, options: Options) -> Any:
     import polars as pl
 
-    return in_polars(pl.scan_iceberg(url, storage_options=options), case, polars_filter(case)).to_arrow()
+    return in_polars(pl.scan_iceberg(url, storage_options=options), case).to_arrow()
 
 
 def with_pyiceberg(url: str, case: Case, options: Options) -> Any:

@@ -82,3 +82,25 @@ fn header(Fetched { version: Version { len, tag }, start, .. }: &Fetched) -> Byt
     let tag_bytes = tag.as_deref().unwrap_or_default().as_bytes();
     [&start.to_le_bytes()[..], &len.to_le_bytes(), &[tag.is_some().into()], tag_bytes].concat().into()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn an_entry_of_the_first_format_is_found_and_read() {
+        const NAME: &str = "bytes/00000000000000000000000000000020/604a3f1b50441528bad403fc11f4e4d2";
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = Folder::open(scratch.path(), 1 << 20).unwrap();
+        let path = fs::read_dir(scratch.path()).unwrap().next().unwrap().unwrap().path().join(NAME);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::copy(format!("../../tests/released/cache-v1/{NAME}"), path).unwrap();
+
+        let Fetched { version, start, bytes } =
+            Slot { object: Key::of(&[&"an object"]), place: 3 }.read(&folder).unwrap();
+        assert_eq!((version.len, version.tag.as_deref(), start), (786_437, Some("\"etag\""), 786_432));
+        assert_eq!(bytes, "hello");
+    }
+}

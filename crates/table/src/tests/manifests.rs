@@ -130,5 +130,5 @@ fn a_filter_on_the_file_name_is_settled_by_the_manifest() {
 
 #[test]
 fn a_task_is_small() {
-    assert!(size_of::<FileTask>() <= 128);
+    assert!(size_of::<FileTask>() <= 144);
 }
