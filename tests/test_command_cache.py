@@ -6,7 +6,7 @@ import json
 def test_an_index_is_built_used_shown_and_cleared(command, orders, tmp_path):
     folder, table = ["--cache-dir", tmp_path], orders.location()
     built = command("index", table, "--column", "customer.name,id", "--where", "id < 20", *folder).splitlines()
-    assert [line.split(";")[0] for line in built] == ["customer.name: added 2 of 2 files", "id: added 2 of 2 files"]
+    assert [line.split(" with")[0] for line in built] == ["customer.name: added 2 of 2 files", "id: added 2 of 2 files"]
     assert command("index", table, "-k", "customer.name", *folder).startswith("customer.name: added 2 of 4 files")
 
     def files_opened():

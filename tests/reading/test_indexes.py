@@ -2,12 +2,13 @@
 
 import os
 import pickle
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from hashlib import md5
 from uuid import uuid4
 
 import icesift
+import pyarrow as pa
 import pytest
 
 from .builder import columns, field, struct_of
@@ -192,6 +193,27 @@ def test_it_follows_a_rename_but_not_a_new_type_or_a_new_column_of_the_old_name(
     assert rows(opened(table, cache), "a = '2024-01-05'", "_pos") == [0, 1]
     table.evolve([field(1, "b", "timestamp")])
     assert rows(opened(table, cache), "b = '2024-01-09 00:00:00'", "_pos") == [1]
+
+
+def test_it_does_not_follow_a_plain_column_into_a_finer_unit(write, cache, tmp_path):
+    def table():
+        return icesift.Session(cache_dir=cache).open_files(tmp_path / "files")
+
+    days = [datetime(2020, 1, day) for day in (1, 5, 9)]
+    write("files/a.parquet", x=pa.array(days, pa.timestamp("ms")))
+    table().build_index("x")
+    write("files/b.parquet", x=pa.array(days, pa.timestamp("us")))
+    assert table().scan("x = '2020-01-05'").count() == 2
+    assert table().build_index("x")["files_added"] == 2
+
+
+def test_two_copies_of_a_table_may_add_a_field_with_different_defaults(create, cache):
+    table = create(columns(id="long"), version=3)
+    table.commit(table.data(id=[1, 2]))
+    for default in 7, 8:
+        table.evolve([field(1, "id", "long"), field(2, "n", "long", default=default)])
+        assert rows(opened(table, cache), f"n = {default}", "id") == [1, 2]
+        assert opened(table, cache).build_index("n")["files_added"] == 1
 
 
 @pytest.mark.parametrize("change", ["another commit", "another table", "no uuid"])

@@ -272,3 +272,18 @@ def test_an_index_spares_the_requests_for_other_files(lake, cache):
     lake.take_requests()
     assert opened(lake, url, cache).scan("k = 7").to_arrow()["k"].to_pylist() == [7]
     assert [name for name in lake.take_requests() if name.startswith("file")] == ["file-6.parquet tail"]
+
+
+@pytest.mark.parametrize("part", ["list", "manifest", "file"])
+def test_a_damaged_answer_of_the_store_is_not_kept(lake, cache, part):
+    built = lake.small_table()
+    url = published(lake, built)
+    path = sorted(built.folder.rglob(f"{part}-*"))[-1]
+    sound = path.read_bytes()
+    path.write_bytes(bytes(len(sound)))
+    lake.publish(built)
+    with fails("corrupt"):
+        opened(lake, url, cache).scan().to_arrow()
+    path.write_bytes(sound)
+    lake.publish(built)
+    assert rows(opened(lake, url, cache), select="id") == [2, 3, 5]

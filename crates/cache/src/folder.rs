@@ -132,7 +132,9 @@ impl Folder {
     /// Counts `bytes` more. Going through the folder is slow, so when that is needed it frees a tenth of the limit.
     fn make_room(&self, ledger: &mut Ledger, shelf: Shelf, bytes: u64) -> Result<()> {
         let limit = self.limit;
-        let too_small = format_args!("{bytes} more bytes don't fit in its {limit}; raise `cache_dir_size`");
+        let too_small = format_args!(
+            "{bytes} more bytes don't fit in its limit of {limit} bytes; raise `cache_dir_size` (--cache-dir-size)"
+        );
         ensure!(bytes <= limit, LimitExceeded, "{too_small}");
         let mut count = ledger.count().unwrap_or(u64::MAX);
         if count > limit - bytes {

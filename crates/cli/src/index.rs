@@ -32,7 +32,10 @@ impl IndexArgs {
         let build = |column: String| {
             let index = scan.build_index(&column, |progress| out.follow(progress.clone()))?;
             let (files, added, rows, size) = (index.files, index.files_added, index.rows, ByteSize(index.bytes));
-            Ok(format!("{}: added {added} of {files} files; the index has {rows} rows in {size}", printable(&column)))
+            Ok(format!(
+                "{}: added {added} of {files} files with {rows} rows; the index takes {size}",
+                printable(&column)
+            ))
         };
         // Output ends the progress bar, so it waits for the last column.
         let lines =

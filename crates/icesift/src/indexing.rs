@@ -65,7 +65,12 @@ impl Scan {
         let (scan, run) = (&self.0, self.0.new_run());
         let column = find_indexable(scan, column)?;
         let folder = run.storage.caches().folder.clone();
-        let folder = folder.ok_or_else(|| error!(InvalidArgument, "an index needs a `cache_dir` to be kept in"))?;
+        let folder = folder.ok_or_else(|| {
+            error!(
+                InvalidArgument,
+                "an index is kept in a cache folder; open the table in a session with a `cache_dir`"
+            )
+        })?;
         let (files, key) = (with_keys(&run, self.tasks(Purpose::Reading)?)?, scan.source.column_key(&column));
         if let Some((task, _)) = files.iter().find(|(_, key)| key.is_none()) {
             let path = run.storage.describe(&task.path);

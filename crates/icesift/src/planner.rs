@@ -67,7 +67,8 @@ impl ScanPlanner {
             warnings: run.warnings.clone(),
         };
         let start = || run.settings.interrupt.heard_in(|| scan.source.plan(run, &scan.filter, options));
-        Ok(Self { run: run.clone(), planning: run.tally.planning.time(start)?.into() })
+        let planning = run.tally.planning.time(start).inspect_err(|error| run.note_failure(error))?;
+        Ok(Self { run: run.clone(), planning: planning.into() })
     }
 
     /// In plan order.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use icesift_cache::Key;
-use icesift_error::{Result, WarningListener, Warnings};
+use icesift_error::{Error, ErrorKind, Result, WarningListener, Warnings};
 use icesift_format::Footer;
 use icesift_storage::{Opening, Storage};
 use icesift_table::{FileFormat, FileTask};
@@ -78,10 +78,17 @@ impl Run {
         }
         let (scheduler, limits) = self.scheduler(self.memory_budget() / 2);
         let pipeline = Pipeline::start(scheduler, jobs, limits, self.settings.interrupt.clone(), |_| Weight::default());
-        let lists = pipeline.collect::<Result<Vec<_>>>()?;
+        let lists = pipeline.collect::<Result<Vec<_>>>().inspect_err(|error| self.note_failure(error))?;
         let mut all = Vec::with_capacity(lists.iter().map(Vec::len).sum());
         lists.into_iter().for_each(|list| all.extend(list));
         Ok(all)
+    }
+
+    /// A store may have sent damaged bytes only once, or the file may be repaired. The caches must not repeat them.
+    pub fn note_failure(&self, error: &Error) {
+        if error.kind() == ErrorKind::Corrupt {
+            self.storage.forget_what_was_read();
+        }
     }
 
     /// What indexes know a data file by: what its table records of it, or else its ETag or its times.

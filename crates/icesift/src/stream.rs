@@ -110,6 +110,9 @@ impl Iterator for Stream {
         if self.has_ended {
             self.stop();
         }
+        if let Some(Err(error)) = &item {
+            self.reader.run.note_failure(error);
+        }
         item
     }
 }

@@ -208,7 +208,7 @@ impl Leaf for DictionaryLeaf {
     fn read(&self, rows: &Selection) -> Result<ArrayRef> {
         let ChunkSlice { cursor, column, .. } = &self.0;
         if rows.count() < cursor.chunk.dictionary_len()
-            && !cursor.chunk.is_cached()
+            && !cursor.chunk.has_cache()
             && cursor.chunk.decoded_dictionary.get().is_none()
         {
             return self.0.naming_column(|| self.0.decode(&[cursor.dictionary_values(rows)?], None));

@@ -33,6 +33,9 @@ pub(crate) struct Object(Infallible);
 #[derive(Clone)]
 pub(crate) struct CachedObject(Infallible);
 
+#[derive(Debug, Default)]
+pub(crate) struct UsedAnswers {}
+
 pub(crate) struct Pending<T>(Infallible, PhantomData<T>);
 
 impl Stores {
@@ -63,8 +66,12 @@ impl Object {
     }
 }
 
+impl UsedAnswers {
+    pub fn forget(&self, _: &Caches) {}
+}
+
 impl CachedObject {
-    pub fn new(object: Object, _: &Caches, _: Option<Key>, _: Option<u64>) -> Self {
+    pub fn new(object: Object, _: &Caches, _: &Arc<UsedAnswers>, _: Option<Key>, _: Option<u64>) -> Self {
         match object.0 {}
     }
 

@@ -17,7 +17,7 @@ use crate::identity::{FileId, local_key};
 use crate::local::{self, LocalFile};
 use crate::metadata_cache::{MetadataCache, Part};
 use crate::relocation::{Relocation, Spelling};
-use crate::remote::{CachedObject, Connections, Object, Pending, Stores, spawn};
+use crate::remote::{CachedObject, Connections, Object, Pending, Stores, UsedAnswers, spawn};
 use crate::secrets::without_secrets;
 use crate::source::{File, Source};
 
@@ -31,6 +31,7 @@ pub struct Storage {
     /// That of the table whose files are read, if it has one.
     table_uuid: Option<Arc<str>>,
     counters: Arc<Counters>,
+    used_answers: Arc<UsedAnswers>,
     /// What relative paths start from.
     directory: Arc<Path>,
     is_confined: bool,
@@ -57,7 +58,7 @@ impl Storage {
     }
 
     fn with_stores(stores: Stores) -> Self {
-        let (relocation, metadata_cache, caches, counters) = Default::default();
+        let (relocation, metadata_cache, caches, counters, used_answers) = Default::default();
         Self {
             relocation,
             stores: Arc::new(stores),
@@ -65,6 +66,7 @@ impl Storage {
             caches,
             table_uuid: None,
             counters,
+            used_answers,
             directory: Path::new("").into(),
             is_confined: false,
         }
@@ -108,7 +110,12 @@ impl Storage {
 
     /// The same files, counted from zero.
     pub fn with_fresh_counters(&self) -> Self {
-        Self { counters: Arc::default(), ..self.clone() }
+        Self { counters: Arc::default(), used_answers: Arc::default(), ..self.clone() }
+    }
+
+    /// Removes the remote bytes that have been read since the counters were fresh from the caches.
+    pub fn forget_what_was_read(&self) {
+        self.used_answers.forget(&self.caches);
     }
 
     /// Refuses local files, except within the folders that paths are relocated to.
@@ -251,7 +258,7 @@ impl Storage {
     }
 
     fn cached(&self, object: Object, file: FileId<'_>) -> CachedObject {
-        CachedObject::new(object, &self.caches, self.recorded_key(file), file.size)
+        CachedObject::new(object, &self.caches, &self.used_answers, self.recorded_key(file), file.size)
     }
 
     fn at<T>(&self, recorded: &str, action: impl FnOnce(Place) -> Result<T>) -> Result<T> {

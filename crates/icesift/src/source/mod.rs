@@ -2,6 +2,7 @@
 //!
 //! To add a source, implement [`Source`] and [`Planning`] in a module here, and give [`Origin`] a way to make it.
 
+mod field_key;
 pub(crate) mod files;
 mod iceberg;
 mod interface;

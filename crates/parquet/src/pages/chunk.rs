@@ -176,7 +176,7 @@ impl ColumnChunk {
         self.cache.get_or_load(page.body.start, || decode(self.decompressed(page)?))
     }
 
-    pub fn is_cached(&self) -> bool {
+    pub fn has_cache(&self) -> bool {
         self.cache.is_on()
     }
 
@@ -210,7 +210,7 @@ impl ColumnChunk {
         let (start, compressed) = self.fetch(page)?;
         if !self.is_compressed(page) {
             // In the cache, a slice would keep all that was fetched with it alive.
-            return Ok(if self.is_cached() { Bytes::copy_from_slice(&start) } else { start });
+            return Ok(if self.has_cache() { Bytes::copy_from_slice(&start) } else { start });
         }
         let mut output = start.to_vec();
         let len = page.uncompressed_len - start.len();

@@ -167,7 +167,7 @@ impl PageCursor {
         met.map(|page| (page, rows.within(page.levels.clone()))).filter(|(_, rows)| !rows.is_empty())
     }
 
-    /// The same pages decompressed, each after its first row.
+    /// The same pages decompressed. Each comes with the number of its first row, and the rows that are selected in it.
     fn load<'a>(&'a self, rows: &'a Selection) -> impl Iterator<Item = Result<(usize, Arc<DataPage>, Selection)>> {
         self.release_before(rows.window().start);
         self.touched(rows).map(|(entry, rows)| {

@@ -53,9 +53,9 @@ impl DataPage {
             starts: OnceLock::new(),
         };
         // A cached page must not grow. What is wrong with its values is for their reader to say.
-        if chunk.is_cached() && page.uses_dictionary() && page.version != PageKind::Dictionary {
+        if chunk.has_cache() && page.uses_dictionary() && page.version != PageKind::Dictionary {
             let _ = decoded.codes();
-        } else if chunk.is_cached() && chunk.column.physical_type() == Physical::BYTE_ARRAY {
+        } else if chunk.has_cache() && chunk.column.physical_type() == Physical::BYTE_ARRAY {
             let _ = decoded.strings();
         }
         Ok(decoded)

@@ -42,7 +42,7 @@ impl PartialPage {
         let is_plain = entry.encoding == Encoding::PLAIN || entry.version == PageKind::Dictionary;
         // The cache holds whole pages.
         let can_stop =
-            chunk.codec == CompressionCodec::ZSTD && chunk.is_compressed(entry) && is_plain && !chunk.is_cached();
+            chunk.codec == CompressionCodec::ZSTD && chunk.is_compressed(entry) && is_plain && !chunk.has_cache();
         let last_block = entry.uncompressed_len.saturating_sub(1) / BLOCK_BYTES * BLOCK_BYTES;
         if !can_stop
             || entry.uncompressed_len > MAX_PAGE_BYTES

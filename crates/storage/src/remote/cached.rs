@@ -12,7 +12,7 @@ use icesift_cache::{Folder, Key, Lookup};
 use icesift_error::Result;
 
 use super::Object;
-use super::kept::{Slot, Unfilled, fill_from_folder, fill_from_store};
+use super::kept::{Slot, Unfilled, UsedAnswers, fill_from_folder, fill_from_store};
 use crate::caches::Caches;
 use crate::fetch::{Fetched, Piece, Version, Wanted};
 
@@ -26,14 +26,21 @@ const TAIL: u64 = u64::MAX - 1;
 pub(crate) struct CachedObject {
     object: Object,
     caches: Caches,
+    used: Arc<UsedAnswers>,
     /// That of the table's metadata, if this is one of its files.
     recorded_key: Option<Key>,
     recorded_size: Option<u64>,
 }
 
 impl CachedObject {
-    pub fn new(object: Object, caches: &Caches, recorded_key: Option<Key>, recorded_size: Option<u64>) -> Self {
-        Self { object, caches: caches.clone(), recorded_key, recorded_size }
+    pub fn new(
+        object: Object,
+        caches: &Caches,
+        used: &Arc<UsedAnswers>,
+        recorded_key: Option<Key>,
+        recorded_size: Option<u64>,
+    ) -> Self {
+        Self { object, caches: caches.clone(), used: used.clone(), recorded_key, recorded_size }
     }
 
     /// Stands for the URL and what a table records of it, whoever asks.
@@ -84,7 +91,7 @@ impl CachedObject {
     /// Has the next opening ask the store.
     pub fn forget_tail(&self) {
         if self.caches.are_on() {
-            self.forget(Slot { object: self.key(), place: TAIL });
+            Slot { object: self.key(), place: TAIL }.forget(&self.caches);
         }
     }
 
@@ -97,21 +104,17 @@ impl CachedObject {
         self.caches.folder.as_ref().filter(|_| self.object.login_key().is_some())
     }
 
-    fn forget(&self, slot: Slot) {
-        self.caches.memory().remove::<Fetched>(slot.object, slot.place);
-        self.folder().into_iter().for_each(|folder| folder.remove(slot.name()));
-    }
-
     /// The answer to a request that tells the object's version.
     async fn first_answer(&self, place: u64, get: impl Future<Output = Result<Fetched>>) -> Result<Fetched> {
         if !self.caches.are_on() {
             return get.await;
         }
         let slot = Slot { object: self.key(), place };
+        self.used.add([slot]);
         let unfilled = match self.look_up(slot).await {
             Ok(kept) if self.is_current(&kept.version).await => return Ok(Fetched::clone(&kept)),
             Ok(_) => {
-                self.forget(slot);
+                slot.forget(&self.caches);
                 self.look_up(slot).await.err()
             }
             Err(unfilled) => Some(unfilled),
@@ -147,7 +150,9 @@ impl CachedObject {
     /// for each other.
     async fn get_blocks(&self, object: Key, version: &Version, blocks: Range<u64>) -> Result<Vec<Arc<Fetched>>> {
         let (memory, mut found, mut claims, mut busy) = (self.caches.memory(), Vec::new(), Vec::new(), Vec::new());
-        for slot in blocks.map(|place| Slot { object, place }) {
+        let slots = blocks.map(|place| Slot { object, place });
+        self.used.add(slots.clone());
+        for slot in slots {
             match memory.try_look_up(slot.object, slot.place) {
                 Some(Lookup::Hit(block)) => found.push(block),
                 Some(Lookup::Miss(claim)) => claims.push((slot, claim)),

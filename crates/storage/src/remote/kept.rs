@@ -1,15 +1,18 @@
 //! A store's answers as the caches hold them: in memory, and behind that in the cache folder.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::mem;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::{Buf, Bytes};
 use icesift_cache::{Cached, Claim, EntryName, Folder, Key, Shelf};
 use tokio::task::spawn_blocking;
 
+use crate::caches::Caches;
 use crate::fetch::{Fetched, Version};
 
 /// Names one answer.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Slot {
     pub object: Key,
     /// What was asked of the object.
@@ -17,6 +20,21 @@ pub(super) struct Slot {
 }
 
 pub(super) type Unfilled<'a> = (Slot, Claim<'a, Fetched>);
+
+/// The answers that one run has used, or has put in the caches.
+#[derive(Debug, Default)]
+pub(crate) struct UsedAnswers(Mutex<HashSet<Slot>>);
+
+impl UsedAnswers {
+    pub(super) fn add(&self, slots: impl IntoIterator<Item = Slot>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(slots);
+    }
+
+    pub fn forget(&self, caches: &Caches) {
+        let slots = mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        slots.into_iter().for_each(|slot| slot.forget(caches));
+    }
+}
 
 impl Cached for Fetched {
     fn bytes(&self) -> usize {
@@ -64,6 +82,11 @@ impl Slot {
     pub fn name(self) -> EntryName {
         let key = Key::of(&[&self.object, &self.place]);
         EntryName { shelf: Shelf::RemoteBytes, group: Key(u128::from(key.0[0] % 64).to_be_bytes()), key }
+    }
+
+    pub fn forget(self, caches: &Caches) {
+        caches.memory().remove::<Fetched>(self.object, self.place);
+        caches.folder.iter().for_each(|folder| folder.remove(self.name()));
     }
 
     fn read(self, folder: &Folder) -> Option<Fetched> {

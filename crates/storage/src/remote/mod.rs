@@ -37,6 +37,7 @@ pub use self::azure::{Entra, EntraLogin};
 pub(crate) use self::cached::CachedObject;
 pub use self::connections::Connections;
 pub use self::google::GoogleLogin;
+pub(crate) use self::kept::UsedAnswers;
 pub(crate) use self::object::Object;
 pub use self::runtime::block_on;
 pub(crate) use self::runtime::{Pending, spawn};

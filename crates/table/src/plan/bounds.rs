@@ -41,6 +41,7 @@ impl ManifestBounds {
         let manifest = Manifest { only_added_by: None, ..manifest.clone() };
         let bounds = columns.iter().filter(|(column, _)| !is_partitioned_by(column.id)).map(|(column, wanted)| {
             let read = || ColumnBounds::read(column, wanted, &manifest, container, partition_type);
+            // The printed form covers all that decoding depends on. This key is never stored, so it may change.
             Ok((column.id, file.cache.and(&format!("{wanted:?}")).get_or_load(0, read)?))
         });
         bounds.collect::<Result<_>>().map(Self)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icesift_cache::Key;
 use icesift_error::Result;
-use icesift_expr::{Column, Expr, Facts, Field, type_name};
+use icesift_expr::{Column, Expr, Facts, Field};
 use icesift_format::{Columns, Footer};
 use icesift_storage::{FileId, Storage, bytes_to_open, without_secrets};
 use icesift_table::{FileFormat, FileTask, Partition, PlanCounters, PlanOptions, StoredTasks, plan_listed_files};
@@ -15,6 +15,7 @@ use super::set::FileSet;
 use crate::columns::file_columns;
 use crate::run::Run;
 use crate::scheduler::Resources;
+use crate::source::field_key::field_key;
 use crate::source::interface::{Planning, Source, Step};
 
 pub(crate) struct FileSource {
@@ -57,7 +58,7 @@ impl Source for FileSource {
     fn column_key(&self, column: &Column) -> Key {
         let path: Vec<_> = column.path.iter().map(|step| &*step.name).collect();
         let from_folders = [self.set.is_key(path[0]), self.set.folder_ids.contains(&column.id)].map(u64::from);
-        Key::of(&[&"plain column", &path, &type_name(&column.data_type), &Vec::from(from_folders)])
+        Key::of(&[&"plain column", &path, &field_key(self.columns(), column), &Vec::from(from_folders)])
     }
 
     fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arrow::datatypes::DataType;
 use icesift_cache::Key;
 use icesift_error::{Error, Result, ensure};
-use icesift_expr::{Column, Expr, Field, type_name};
+use icesift_expr::{Column, Expr, Field};
 use icesift_format::{Columns, Footer};
 use icesift_storage::Storage;
 use icesift_table::{
@@ -19,6 +19,7 @@ use once_cell::race::OnceBox;
 
 use self::binding::FileBinding;
 use self::planning::{ManifestPlanning, appended_manifests};
+use super::field_key::field_key;
 use super::interface::{Planning, Source};
 use crate::columns::{file_columns, flat_field};
 use crate::run::Run;
@@ -114,7 +115,7 @@ impl Source for SnapshotSource {
     fn column_key(&self, column: &Column) -> Key {
         let metadata = self.table.metadata();
         let (table, mapping) = (metadata.uuid.as_ref().unwrap_or(&metadata.location), self.table.name_mapping_json());
-        Key::of(&[&"table column", table, &i64::from(column.id), &type_name(&column.data_type), &mapping])
+        Key::of(&[&"table column", table, &i64::from(column.id), &field_key(self.columns(), column), &mapping])
     }
 
     fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>> {
