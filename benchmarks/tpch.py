@@ -1,7 +1,10 @@
-"""Times TPC-H's 22 queries in DuckDB and Polars, first on the library's own Iceberg reader and then through icesift.
+"""Times TPC-H's 22 queries in DuckDB and Polars, first on the library's own reader and then through icesift.
 
 The folder holds the tables of spark_tables.py. The two readers take turns, and a time is the best of the runs. The exit
 status is 1 when their answers differ. A query that a library can't run on its own reader is left out.
+
+DuckDB 2 has no extensions on PyPI. So it is raced against its `read_parquet` on the same files, and needs the queries
+that a run with DuckDB 1.5 has left in the folder.
 """
 
 import argparse
@@ -15,22 +18,41 @@ from pathlib import Path
 from typing import Any
 
 import icesift
+from cases import newest_metadata
 from engines import connect_duckdb, quoted
 
 TABLES = ("region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem")
 Reader = Callable[[str], list[tuple[Any, ...]]]
 
 
+def read_queries(root: Path) -> list[tuple[int, str]]:
+    folder = root / "queries"
+    if not folder.exists():
+        queries = connect_duckdb("tpch").sql("FROM tpch_queries()").fetchall()
+        folder.mkdir()
+        for number, sql in queries:
+            (folder / f"{number}.sql").write_text(sql)
+    return [(number, (folder / f"{number}.sql").read_text()) for number in range(1, 23)]
+
+
 def newest(table: Path) -> Path:
-    version = (table / "metadata/version-hint.text").read_text().strip()
-    return table / f"metadata/v{version}.metadata.json"
+    return table / newest_metadata(table)
 
 
 def in_duckdb(root: Path) -> tuple[Reader, Reader]:
-    own, through = connect_duckdb(), connect_duckdb()
+    import duckdb
+
+    has_iceberg = duckdb.__version__.startswith("1.")
+    settings: Any = {"enable_external_file_cache": False, "preserve_insertion_order": False}
+    own, through = (connect_duckdb() if has_iceberg else duckdb.connect(config=settings) for _ in range(2))
     for name in TABLES:
-        own.execute(f"CREATE VIEW {name} AS SELECT * FROM iceberg_scan({quoted(newest(root / name))})")
-        icesift.open(root / name).to_duckdb(name, through)
+        table = icesift.open(root / name)
+        files = ", ".join(quoted(task.path) for task in table.scan().plan_files())
+        parquet = f"read_parquet([{files}], hive_partitioning = false)"
+        own.execute(
+            f"CREATE VIEW {name} AS FROM {f'iceberg_scan({quoted(newest(root / name))})' if has_iceberg else parquet}"
+        )
+        table.to_duckdb(name, through)
     return lambda sql: own.sql(sql).fetchall(), lambda sql: through.sql(sql).fetchall()
 
 
@@ -80,7 +102,7 @@ def main() -> int:
     parser.add_argument("--libraries", default="duckdb,polars")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    queries = connect_duckdb("tpch").sql("FROM tpch_queries()").fetchall()
+    queries = read_queries(args.dir / "tpch")
     readers = {"duckdb": in_duckdb, "polars": in_polars}
     agreed = [
         race(name, *readers[name](args.dir.resolve() / "tpch"), queries, args.runs)

@@ -31,7 +31,7 @@ from test_command_catalogs import write_catalog
 
 ROOT = Path(__file__).parent.parent
 PAGES = [str(page.relative_to(ROOT)) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]]
-FENCED = re.compile(r"^( *)(<!-- not run: [^\n]+ -->\n *)?```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(r"^( *)(<!-- not run: [^\n]+ -->\n *)?```(\w*)(?:,no_run)?\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 # Cargo runs the Rust blocks, as tests of the crate's documentation.
 NOT_CODE = {"text", "json", "toml", "yaml", "rust"}
 CALLS_THE_COMMAND = re.compile(r"(^|[$|(] ?)icesift ", re.MULTILINE)

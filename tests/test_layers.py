@@ -9,7 +9,7 @@ LAYERS = [
     *("scheduler", "capacity", "cache", "session", "columns", "footers", "progress", "tally"),
     *("param", "predicate", "task"),
     *("run", "source", "indexes", "sink", "clauses", "bound_scan", "planner", "reader", "stream", "ordered", "batches"),
-    *("scan", "aggregation", "plan", "stored_plan", "indexing"),
+    *("scan", "aggregation", "plan", "stored_plan", "indexing", "engine"),
     *("provenance", "table", "builder", "open", "catalog", "refresh", "serialized", "report", "inspect"),
 ]
 

@@ -82,6 +82,17 @@ assert duckdb.sql("SELECT a FROM rows LIMIT 1").fetchall() == [(0,)]
 connection = table.to_duckdb("t")
 assert connection.execute("SELECT a FROM t").fetchone() == (0,)
 """,
+    "frames that Polars reads ahead": """
+frames = iter(table.to_polars().collect_batches())
+assert next(frames)["a"][0] == 0
+""",
+    "a query in Polars after the main thread": """
+def query(frame):
+    threading.main_thread().join()
+    assert frame.head(3).collect().height == 3
+threading.excepthook = lambda failure: os._exit(1)
+threading.Thread(target=query, args=[table.to_polars()]).start()
+""",
     "a wait for a batch": """
 rows = table.scan(sys.argv[2]).to_arrow_batch_reader()
 threading.excepthook = lambda failure: None
@@ -94,5 +105,5 @@ while not any(stream().is_shared for stream in icesift._stream._live):
 
 @pytest.mark.parametrize("script", LEFT_UNFINISHED.values(), ids=LEFT_UNFINISHED)
 def test_python_exits_while_other_threads_read(endless, script):
-    start = "import sys, threading, time, duckdb, icesift, pyarrow; table = icesift.open_files(sys.argv[1])"
+    start = "import os, sys, threading, time, duckdb, icesift, pyarrow; table = icesift.open_files(sys.argv[1])"
     subprocess.run([sys.executable, "-c", start + script, *endless], check=True, timeout=120)

@@ -12,8 +12,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from ._duckdb_filter import Untranslatable, to_predicate
+from ._duckdb_filter import to_predicate
 from ._error import Error
+from ._predicate import Untranslatable
 from ._scan import Scan
 from ._stream import to_reader
 

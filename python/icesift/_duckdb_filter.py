@@ -7,7 +7,7 @@ import pyarrow.dataset as ds
 
 from ._arrow_expression import Call, Field, Node, parse
 from ._native import Predicate
-from ._predicate import FALSE, TRUE, Column, all_of, any_of, negated
+from ._predicate import FALSE, TRUE, Column, Untranslatable, all_of, any_of, negated
 
 _OPERATORS = {
     "equal": "=",
@@ -17,10 +17,6 @@ _OPERATORS = {
     "greater": ">",
     "greater_equal": ">=",
 }
-
-
-class Untranslatable(Exception):
-    """An expression that DuckDB is not known to write."""
 
 
 def to_predicate(expression: ds.Expression | None, schema: pa.Schema) -> Predicate:

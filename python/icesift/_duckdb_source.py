@@ -9,13 +9,12 @@ from datetime import datetime, timedelta, timezone
 
 import pyarrow as pa
 from duckdb._sources import ArrowScanSource
-from duckdb._sources.nodes import Binary, Col, In, Lit, Node, Postfix, Unary, Untranslatable, exact_value
+from duckdb._sources.nodes import Binary, Col, In, Lit, Node, Postfix, Unary, exact_value
 
 from ._error import Error
 from ._native import Predicate
-from ._predicate import MAX_DEPTH, Column, all_of, any_of, negated
+from ._predicate import MAX_DEPTH, Column, Untranslatable, all_of, any_of, exactly, negated
 from ._scan import Scan
-from ._stream import to_reader
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
@@ -26,7 +25,12 @@ class Source(ArrowScanSource):  # type: ignore[misc]
     def __init__(self, scan: Callable[..., Scan]) -> None:
         super().__init__(scan)
         self._scan = scan
-        self._schema = scan().schema
+        whole = scan()
+        self._schema, self._totals = whole.schema, whole._native.totals()
+
+    def rows(self) -> int | None:
+        """DuckDB orders its joins by this, and never takes it for an answer."""
+        return self._totals[0] if self._totals else None
 
     def __arrow_c_schema__(self) -> object:
         return self._schema.__arrow_c_schema__()
@@ -44,13 +48,12 @@ class Source(ArrowScanSource):  # type: ignore[misc]
 
     def stream(self, columns: Sequence[int] | None, filters: Sequence[Node]) -> tuple[object, bool]:
         """The rows, and that they have just these columns."""
-        schema = self._schema if columns is None else pa.schema(map(self._schema.field, columns))
-        batches = (batch.select(schema.names) for batch in self._bind(schema.names, filters)._native.batches())
-        return to_reader(schema, batches, is_shared=True).__arrow_c_stream__(), True
+        names = self._schema.names if columns is None else [self._schema.names[index] for index in columns]
+        return self._bind(names, filters).__arrow_c_stream__(), True
 
     def _bind(self, names: list[str], filters: Sequence[Node]) -> Scan:
         row_filter = all_of(_where(node, self._schema, 0) for node in filters)
-        return self._scan(row_filter=row_filter, selected_fields=names)
+        return self._scan(row_filter=row_filter, selected_fields=exactly(names))
 
 
 def _where(node: Node, schema: pa.Schema, depth: int) -> Predicate:

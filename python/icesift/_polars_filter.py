@@ -2,30 +2,29 @@
 
 import io
 import json
+import re
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
 
 from ._native import Predicate
-from ._predicate import MAX_DEPTH, TRUE, Column, all_of, any_of, negated
+from ._predicate import MAX_DEPTH, TRUE, Column, Untranslatable, all_of, any_of, negated
 
 _OPERATORS = {"Eq": "=", "NotEq": "!=", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ENDS = {"Both": (">=", "<="), "Left": (">=", "<"), "Right": (">", "<="), "None": (">", "<")}
+_IN_UTC = (None, "UTC", "+00:00")
+# A regular expression that matches only itself.
+_PLAIN_PATTERN = re.compile(r"[\w ]*")
 
 # A part of a predicate, in the JSON that Polars writes of it.
 Node = Any
 
 
-class _Unknown(Exception):
-    """A term whose meaning in a filter might differ from its meaning in Polars."""
-
-
-def to_predicate(predicate: pl.Expr | None, schema: pa.Schema) -> Predicate:
+def to_predicate(predicate: pl.Expr, schema: pa.Schema) -> Predicate:
     try:
-        tree = None if predicate is None else json.loads(predicate.meta.serialize(format="json"))
-        return _Translator(schema).where(tree, True, 0)
+        return _Translator(schema).where(json.loads(predicate.meta.serialize(format="json")), True, 0)
     except RecursionError:
         return TRUE
 
@@ -46,7 +45,7 @@ class _Translator:
                 return self.where(inner, not truth, depth + 1)
         try:
             return self.leaf(node, truth)
-        except _Unknown:
+        except Untranslatable:
             return TRUE
 
     def leaf(self, node: Node, truth: bool) -> Predicate:
@@ -59,9 +58,11 @@ class _Translator:
                 return self.boolean(function, inputs, truth)
             case {"Function": {"function": {"StringExpr": function}, "input": [operand, text]}}:
                 return negated(self.search(function, self.column(operand), _constant(text)), truth)
+            case {"Function": {"function": {"ListExpr": {"Contains": _}}, "input": [operand, element]}}:
+                return negated(self.has_element(self.column(operand), _constant(element)), truth)
         column = self.column(node)
         if column.type != pa.bool_():
-            raise _Unknown
+            raise Untranslatable
         return negated(column.as_predicate(), truth)
 
     def boolean(self, function: Node, inputs: list[Node], truth: bool) -> Predicate:
@@ -78,32 +79,43 @@ class _Translator:
             case {"IsIn": {"nulls_equal": nulls_equal}}, [operand, listed]:
                 column, lists = self.operand(operand), _constant(listed)
                 if not pa.types.is_large_list(lists.type) or lists.null_count:
-                    raise _Unknown
+                    raise Untranslatable
                 values = _alike(column, lists.flatten())
                 null_passes = nulls_equal and truth == bool(values.null_count)
                 test = negated(column.among_nan_last(values), truth)
                 return any_of([test, column.is_null()]) if null_passes else test
-        raise _Unknown
+        raise Untranslatable
 
     def search(self, function: Node, column: Column, text: pa.Array) -> Predicate:
         if not (_is_text(column.type) and _is_text(text.type)) or text.null_count:
-            raise _Unknown
+            raise Untranslatable
         match function:
             case "StartsWith":
                 return column.starts_with(text[0].as_py())
             case "EndsWith":
                 return column.ends_with(text[0].as_py())
-            case {"Contains": {"literal": True}}:
+            case {"Contains": {"literal": is_literal}} if is_literal or _PLAIN_PATTERN.fullmatch(text[0].as_py()):
                 return column.contains(text[0].as_py())
-        raise _Unknown
+        raise Untranslatable
 
-    def compare(self, operand: Node, operator: str, constant: Node) -> Predicate:
-        column = self.operand(operand)
-        value = _alike(column, _constant(constant))[0]
-        return column.compare_nan_last(operator, value)
+    def has_element(self, column: Column, element: pa.Array) -> Predicate:
+        if not pa.types.is_list(column.type) or pa.types.is_floating(element.type) or element.null_count:
+            raise Untranslatable
+        value = _alike(column._replace(type=column.type.value_type), element)[0]
+        return column.call("array_contains", pa.bool_(), value).as_predicate()
+
+    def compare(self, left: Node, operator: str, right: Node) -> Predicate:
+        column = self.operand(left)
+        if _is_constant(right):
+            return column.compare_nan_last(operator, _alike(column, _constant(right))[0])
+        other = self.column(right)
+        if pa.types.is_floating(other.type) or column != self.column(left) or column.type != other.type:
+            raise Untranslatable
+        _alike(column, pa.nulls(0, other.type))
+        return column.compare(operator, other)
 
     def operand(self, node: Node) -> Column:
-        """A column, in the type that Polars casts it to, if that keeps its values."""
+        """A column, in the type that Polars casts it to if that keeps its values, or its year or date."""
         match node:
             case {"Cast": {"expr": inner, "dtype": {"Literal": target}}}:
                 column = self.column(inner)
@@ -111,6 +123,10 @@ class _Translator:
                     return column._replace(type=pa.int64())
                 if target == {"Datetime": ["Microseconds", None]} and column.type == pa.date32():
                     return column._replace(type=pa.timestamp("us"))
+            case {"Function": {"function": {"TemporalExpr": "Year" | "Date" as part}, "input": [inner]}}:
+                column = self.column(inner)
+                if column.type == pa.date32() or (pa.types.is_timestamp(column.type) and column.type.tz in _IN_UTC):
+                    return column.call(part.lower(), pa.int64() if part == "Year" else pa.date32())
         return self.column(node)
 
     def column(self, node: Node) -> Column:
@@ -118,8 +134,13 @@ class _Translator:
             case {"Column": name}:
                 return Column.find(self.schema, [name])
             case {"Function": {"function": {"StructExpr": {"FieldByName": name}}, "input": [inner]}}:
-                return Column.find(self.schema, [*self.column(inner).path, name])
-        raise _Unknown
+                return self.column(inner).field(name)
+            case {"Function": {"function": {"MapExpr": "Get"}, "input": [inner, key]}}:
+                column, keys = self.column(inner), _constant(key)
+                if pa.types.is_map(column.type) and not pa.types.is_floating(keys.type) and not keys.null_count:
+                    key = _alike(column._replace(type=column.type.key_type), keys)[0]
+                    return column.call("[]", column.type.item_type, key)
+        raise Untranslatable
 
 
 def _chain(node: Node, op: str) -> list[Node]:
@@ -138,7 +159,7 @@ def _is_constant(node: Node) -> bool:
     match node:
         case {"Function": {"function": {"StringExpr": {"Strptime": _}}, "input": inputs}}:
             return all(map(_is_constant, inputs))
-        case {"Literal": {"Scalar": _}}:
+        case {"Literal": {"Scalar": _} | {"Dyn": {"Int": _}}}:
             return True
     return False
 
@@ -155,9 +176,9 @@ def _constant(node: Node) -> pa.Array:
             try:
                 expression = pl.Expr.deserialize(io.StringIO(json.dumps(node)), format="json")
                 return pl.select(expression).to_series().to_arrow()
-            except pl.exceptions.PolarsError:
+            except (pl.exceptions.PolarsError, pa.ArrowInvalid):
                 pass
-    raise _Unknown
+    raise Untranslatable
 
 
 def _is_text(kind: pa.DataType) -> bool:
@@ -182,4 +203,4 @@ def _alike(column: Column, values: pa.Array) -> pa.Array:
         return values
     if column.type == values.type and any(is_one(values.type) for is_one in exact_types):
         return values
-    raise _Unknown
+    raise Untranslatable

@@ -1,6 +1,7 @@
 """The predicates that the adapters build. `Table.scan` takes one as its `row_filter`."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -16,6 +17,10 @@ MAX_DEPTH = 100
 _PLAIN_SCALARS = (pa.Int32Scalar, pa.Int64Scalar, pa.DoubleScalar, pa.StringScalar, pa.LargeStringScalar)
 
 
+class Untranslatable(Exception):
+    """A term of another library's whose meaning as a predicate might differ."""
+
+
 def all_of(terms: Iterable[Predicate]) -> Predicate:
     return Predicate("and", *terms)
 
@@ -29,18 +34,28 @@ def negated(test: Predicate, truth: bool = False) -> Predicate:
     return test if truth else Predicate("not", test)
 
 
-class Column(NamedTuple):
-    """A column, or a field inside one. Only the tests that put NaN last need its type."""
+def exactly(names: Iterable[str]) -> list[str]:
+    """These columns as selected fields, among which a bare star would stand for all."""
+    return ['"*"' if name == "*" else name for name in names]
 
-    path: tuple[str, ...]
+
+class Column(NamedTuple):
+    """A column, or a value that is found in one. Only the tests that put NaN last need its type."""
+
+    # A name, and then the names of fields, or calls: "[]" or a function's name, with any further arguments.
+    path: tuple[str | tuple[object, ...], ...]
     type: Any = None
 
     @classmethod
     def find(cls, schema: pa.Schema, path: Sequence[str]) -> "Column":
-        kind = pa.struct(schema)
-        for name in path:
-            kind = kind.field(name).type
-        return cls(tuple(path), kind)
+        return reduce(cls.field, path, cls((), pa.struct(schema)))
+
+    def field(self, name: str) -> "Column":
+        return Column((*self.path, name), self.type.field(name).type)
+
+    def call(self, function: str, result: pa.DataType, *constants: object) -> "Column":
+        """The function of this value and the constants. "[]" looks up a key."""
+        return Column((*self.path, (function, *map(self._to_constant, constants))), result)
 
     def as_predicate(self) -> Predicate:
         """A boolean column by itself."""
@@ -53,9 +68,8 @@ class Column(NamedTuple):
         return Predicate("is_nan", self.path)
 
     def compare(self, operator: str, value: object) -> Predicate:
-        """The operator is one of =, !=, <, <=, > and >=."""
-        plain = _as_plain(value)
-        return Predicate(operator, self.path, self._to_table(value) if plain is None else plain)
+        """The operator is one of =, !=, <, <=, > and >=. The value may be another column."""
+        return Predicate(operator, self.path, value.path if isinstance(value, Column) else self._to_constant(value))
 
     def among(self, values: Iterable[object]) -> Predicate:
         return Predicate("in", self.path, self._to_table(values))
@@ -82,8 +96,12 @@ class Column(NamedTuple):
             return any_of([self.among(values), self.is_nan()])
         return self.among(values)
 
+    def _to_constant(self, value: object) -> object:
+        plain = _as_plain(value)
+        return self._to_table(value) if plain is None else plain
+
     def _to_table(self, value: object) -> pa.Table:
-        table, _ = to_param(f"the constant for {'.'.join(self.path)}", value)
+        table, _ = to_param(f"the constant for {'.'.join(map(str, self.path))}", value)
         return table
 
 

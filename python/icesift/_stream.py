@@ -1,7 +1,7 @@
-"""Batches as a pyarrow reader that is safe to leave unfinished.
+"""Streams of batches that are safe to leave unfinished.
 
-Only a Python iterator lets a reader raise `icesift.Error`. But Arrow and DuckDB read ahead on threads of their own,
-and one that asks for the GIL while Python shuts down hangs or aborts the process. So those are stopped before that.
+Only a Python iterator lets a reader raise `icesift.Error`. But Arrow, DuckDB and Polars read ahead on threads of
+their own, and one that asks for the GIL while Python shuts down hangs or aborts the process. So we stop those first.
 """
 
 import atexit
@@ -11,6 +11,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from math import inf
+from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 
@@ -21,14 +22,16 @@ from ._error import Error
 _QUIET_SECONDS = 0.5
 _POLL_SECONDS = 0.01
 
+Batch = TypeVar("Batch")
+
 
 def to_reader(schema: pa.Schema, batches: Iterator[pa.RecordBatch], is_shared: bool = False) -> pa.RecordBatchReader:
     """`is_shared` says at once what a first pull would show: that other threads than the main one read it."""
-    return pa.RecordBatchReader.from_batches(schema, _Stream(batches, is_shared))
+    return pa.RecordBatchReader.from_batches(schema, Stream(batches, is_shared))
 
 
-class _Stream:
-    def __init__(self, batches: Iterator[pa.RecordBatch], is_shared: bool) -> None:
+class Stream(Generic[Batch]):
+    def __init__(self, batches: Iterator[Batch], is_shared: bool) -> None:
         self._batches = batches
         self.is_cancelled = False
         self.process = os.getpid()
@@ -37,10 +40,10 @@ class _Stream:
         # Unlike a WeakSet, this runs no Python code on the thread that drops the stream.
         _live.add(weakref.ref(self, _live.discard))
 
-    def __iter__(self) -> "_Stream":
+    def __iter__(self) -> "Stream[Batch]":
         return self
 
-    def __next__(self) -> pa.RecordBatch:
+    def __next__(self) -> Batch:
         try:
             self.quiet_at = inf
             self.is_shared |= threading.get_ident() != threading.main_thread().ident
@@ -51,7 +54,7 @@ class _Stream:
             self.quiet_at = time.monotonic() + _QUIET_SECONDS
 
 
-_live: set[weakref.ref[_Stream]] = set()
+_live: set[weakref.ref[Stream[Any]]] = set()
 
 
 @atexit.register

@@ -150,6 +150,8 @@ class Table:
         _arguments.require("polars")
         from ._polars import lazy_frame
 
+        # Polars holds strings as views, and would otherwise make them on one thread.
+        options = cast("ScanOptions", {"string_views": True} | _arguments.mapping("options", options))
         return lazy_frame(self._pinned_scan(snapshot_id=snapshot_id, ref=ref, as_of=as_of, options=options))
 
     def to_duckdb(

@@ -165,6 +165,19 @@ def test_a_join_prunes_files(orders, scans):
     assert [len(scan.plan_files()) for scan in scans[-2:]] == [1, 1]
 
 
+@ONLY_2
+@pytest.mark.filterwarnings("ignore::icesift.TableWarning")
+@pytest.mark.parametrize("total", [1, 777])
+def test_duckdb_plans_with_the_number_of_rows_but_never_answers_with_it(tmp_path, total):
+    built = Table(tmp_path, columns(id="long"))
+    built.commit(built.data(id=[*range(30)]))
+    built.metadata["snapshots"][-1]["summary"] = {"operation": "overwrite", "total-records": str(total)}
+    connection = connect(built.open())
+    assert f"~{total} row" in connection.sql("EXPLAIN FROM sifted").fetchall()[0][1]
+    for rows in "@", "(FROM @ LIMIT 5)", "(FROM @ ORDER BY id LIMIT 5)", "(SELECT DISTINCT id FROM @)", "@ a, @ b":
+        check(connection, f"SELECT count(*) FROM {rows}")
+
+
 def test_a_view_serves_any_number_of_queries_on_the_callers_connection(orders):
     connection, table = duckdb.connect(), icesift.open(orders.location())
     assert table.to_duckdb('my "first"', connection, ref="first") is connection

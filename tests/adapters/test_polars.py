@@ -1,6 +1,7 @@
 """`Table.to_polars` against Polars on the same rows in memory."""
 
 import operator
+import pickle
 import random
 from datetime import date, datetime, timezone
 from decimal import Decimal
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from polars.testing import assert_frame_equal
+from reading.builder import Table, columns
 
 from .awkward import COLUMNS, FILES, combine
 
@@ -55,13 +57,18 @@ def random_leaf(chance, types):
         tests += subject.is_nan(), subject.is_not_nan(), subject.cast(pl.Int8, strict=False) > 0, subject * 2 > 1
     if kind in ("int", "long"):
         tests += subject + 1 > 1, subject.cast(pl.Int8, strict=False).is_null(), subject < pl.col("id")
+    if kind == "date" or kind.startswith("timestamp"):
+        year, day = chance.choice([1969, 1970, 2024]), chance.choice(COLUMNS["day"][1])
+        tests += chance.choice(COMPARISONS)(subject.dt.year(), year), chance.choice(COMPARISONS)(subject.dt.date(), day)
+    alike = [other for other in COLUMNS if COLUMNS[other][0] == kind]
+    tests.append(chance.choice(COMPARISONS)(subject, column(chance.choice(alike))))
     if kind == "string":
         text, words = chance.choice(values), subject.str
         tests += (
             words.starts_with(text),
             words.ends_with(text),
             words.contains(text, literal=True),
-            words.contains("a."),
+            words.contains(chance.choice(["a.", "a_c", "b", "é"])),
         )
     return subject if kind == "boolean" and chance.random() < 0.5 else chance.choice(tests)
 
@@ -99,6 +106,10 @@ def test_random_filters_keep_polars_own_rows(awkward_table, scans, seed):
         ~pl.col("text").is_in(["a", None], nulls_equal=True),
         pl.col("key") == COLUMNS["key"][1][0],
         pl.col("point").struct.field("label") == "a",
+        pl.col("small") < pl.col("part"),
+        pl.col("text").str.contains("bc"),
+        pl.col("zoned").dt.year() == 1970,
+        pl.col("naive").dt.date() < date(1970, 1, 1),
         reduce(operator.or_, [pl.col("id") == 2 * id for id in range(300)]),
     ],
     ids=lambda predicate: str(predicate)[-40:],
@@ -106,6 +117,102 @@ def test_random_filters_keep_polars_own_rows(awkward_table, scans, seed):
 def test_the_scan_does_all_the_filtering(awkward_table, scans, predicate):
     found = awkward_table.to_polars().filter(predicate).collect()
     assert 0 < found.height == scans[-1].count() < awkward_table.scan().count()
+
+
+def test_random_lookups_in_lists_and_maps_keep_polars_own_rows(tmp_path, scans):
+    chance, texts, numbers = random.Random(0), ["", "a", "é"], [-1, 0, 7]
+
+    def some(values):
+        return chance.choices([None, *values], k=chance.randrange(4))
+
+    def maps(keys, values):
+        return [[(key, chance.choice([None, *values])) for key in keys if chance.random() < 0.6] for _ in range(59)]
+
+    cells = {
+        "id": range(60),
+        "tags": [*(some(texts) for _ in range(59)), None],
+        "sizes": pa.array([None, *(some(numbers) for _ in range(59))], pa.list_(pa.int32())),
+        "labels": pa.array([None, *maps(texts, texts)], pa.map_(pa.string(), pa.string())),
+        "counts": pa.array([*maps(numbers, numbers), None], pa.map_(pa.int64(), pa.int64())),
+    }
+    pq.write_table(pa.table(cells), tmp_path / "a", row_group_size=4)
+    table = icesift.open_files(tmp_path / "a")
+    rows, lazy = pl.DataFrame(table.scan()), table.to_polars()
+
+    def leaf(chance):
+        name, values = chance.choice([("tags", texts), ("sizes", numbers), ("labels", texts), ("counts", numbers)])
+        if name in ("tags", "sizes"):
+            return pl.col(name).list.contains(chance.choice(values), nulls_equal=chance.random() < 0.5)
+        found = pl.col(name).map.get(chance.choice(values))
+        return chance.choice([found.is_null(), chance.choice(COMPARISONS)(found, chance.choice(values))])
+
+    for _ in range(60):
+        predicate = combine(chance, leaf, operator.and_, operator.or_, operator.inv, 2)
+        expected = rows.filter(predicate)["id"].to_list()
+        assert lazy.filter(predicate).select("id").collect()["id"].to_list() == expected, predicate
+        assert scans[-1].count() == len(expected), predicate
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_joins_under_random_filters_keep_polars_own_rows(awkward_table, seed):
+    chance, rows, lazy = random.Random(seed), pl.DataFrame(awkward_table.scan()), awkward_table.to_polars()
+    types = {name: rows.select(column(name)).dtypes[0] for name in COLUMNS}
+    for _ in range(15):
+        predicate, key = random_leaf(chance, types), chance.choice(["id", "part", "small", "big", "text"])
+
+        def query(frame, predicate=predicate, key=key):
+            pairs = frame.filter(predicate).join(frame.select(key, other="id"), on=key)
+            return pairs.join(frame.select("part", third="id"), on="part").select("id", "other", "third").collect()
+
+        assert_frame_equal(query(lazy), query(rows.lazy()), check_row_order=False)
+
+
+def test_polars_plans_with_the_number_of_rows(orders):
+    assert "ESTIMATED ROWS: 40" in icesift.open(orders.location()).to_polars().explain()
+
+
+@pytest.mark.filterwarnings("ignore::icesift.TableWarning")
+@pytest.mark.parametrize("total", [1, 10**6])
+def test_a_total_that_has_drifted_changes_no_answer(tmp_path, total):
+    built = Table(tmp_path, columns(id="long", key="long"))
+    built.commit(built.data(id=[*range(30)], key=[id % 3 for id in range(30)]))
+    totals = {"operation": "overwrite", "total-records": str(total), "total-delete-files": "0"}
+    built.metadata["snapshots"][-1]["summary"] = totals
+    rows, lazy = pl.DataFrame(built.open().scan()), built.open().to_polars()
+    assert f"ESTIMATED ROWS: {total}" in lazy.explain()
+    for query in (
+        lambda frame: frame,
+        lambda frame: frame.select(pl.len()),
+        lambda frame: frame.select(pl.col("id").len()),
+        lambda frame: frame.select(pl.len(), pl.col("id").sum()),
+        lambda frame: frame.select(pl.col("id").len(), pl.col("key").count(), low=pl.col("id").min()),
+        lambda frame: frame.with_columns(pl.len()),
+        lambda frame: frame.count(),
+        lambda frame: frame.filter(pl.lit(True)).select(pl.len()),
+        lambda frame: frame.filter(pl.col("id").is_null() | pl.col("id").is_not_null()).select(pl.len()),
+        lambda frame: frame.sort("id").select(pl.len()),
+        lambda frame: frame.head(7).select(pl.len()),
+        lambda frame: frame.head(7),
+        lambda frame: frame.tail(3),
+        lambda frame: frame.slice(20),
+        lambda frame: frame.sort("id", descending=True).head(4),
+        lambda frame: frame.unique("key", maintain_order=True),
+        lambda frame: frame.join(frame, on="key").select(pl.len()),
+        lambda frame: frame.join(frame, how="cross").select(pl.len()),
+        lambda frame: pl.concat([frame, frame]).select(pl.len()),
+        lambda frame: pl.concat([frame, frame]).slice(28, 4),
+    ):
+        assert_frame_equal(query(lazy).collect(), query(rows))
+
+
+def test_the_length_is_a_count(orders, scans):
+    assert icesift.open(orders.location()).to_polars().select(pl.len()).collect().item() == 40
+    assert scans[-1].explain(analyze=True).to_dict()["analysis"]["files_opened"] == 0
+
+
+def test_a_frame_pickles(orders):
+    frame = icesift.open(orders.location()).to_polars().filter(pl.col("id") < 3)
+    assert_frame_equal(pickle.loads(pickle.dumps(frame)).collect(), frame.collect())
 
 
 def test_a_predicate_nested_past_a_filters_limit_is_still_applied(orders):
@@ -162,9 +269,9 @@ def test_a_version_is_chosen(orders):
 
 
 def test_plain_files_have_other_types_and_names(tmp_path):
-    columns = {"*": pa.array([1, 2**64 - 1], pa.uint64()), "a.b": pa.array([0, 1], pa.timestamp("ms", "UTC"))}
+    cells = {"*": pa.array([1, 2**64 - 1], pa.uint64()), "a.b": pa.array([0, 1], pa.timestamp("ms", "UTC"))}
     pq.write_table(
-        pa.table(columns | {"^a.*$": [3, 4], "": [5, 6], "clock": pa.array([0, 1], pa.time32("ms"))}), tmp_path / "a"
+        pa.table(cells | {"^a.*$": [3, 4], "": [5, 6], "clock": pa.array([0, 1], pa.time32("ms"))}), tmp_path / "a"
     )
     table = icesift.open_files(tmp_path / "a")
     rows = pl.DataFrame(table.scan())

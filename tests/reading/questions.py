@@ -3,7 +3,6 @@
 import math
 from fractions import Fraction
 
-import icesift
 import pyarrow as pa
 import pytest
 
@@ -83,7 +82,7 @@ def check_aggregates(table, where, aggregates, keys, **arguments):
 
 def check_column(table, name):
     """Asks all that a column's statistics could be used for."""
-    table = table if isinstance(table, icesift.Table) else table.open()
+    table = table if hasattr(table, "scan") else table.open()
     for descends in (False, True):
         for nulls_first in (False, True):
             check_top(table, "true", [(name, descends, nulls_first)], 1)

@@ -27,7 +27,7 @@ def table(tmp_path):
 def test_a_stored_index_covers_its_files_and_loses_no_row(table, column):
     assert table.build_index(column)["files_added"] == 0
     plain = icesift.open(TABLE)
-    for value in set(plain.scan(selected_fields=[column]).to_arrow()[0].drop_null().to_pylist()):
+    for value in set(plain.scan(selected_fields=[f"{column} AS it"]).to_arrow()[0].drop_null().to_pylist()):
         found, expected = (each.scan(f"{column} = :it", params={"it": value}).to_arrow() for each in (table, plain))
         assert found == expected
 

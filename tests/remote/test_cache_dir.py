@@ -278,7 +278,7 @@ def test_an_index_spares_the_requests_for_other_files(lake, cache):
 def test_a_damaged_answer_of_the_store_is_not_kept(lake, cache, part):
     built = lake.small_table()
     url = published(lake, built)
-    path = sorted(built.folder.rglob(f"{part}-*"))[-1]
+    path = max(built.folder.rglob(f"{part}-*"), key=lambda path: int(path.stem.split("-")[1]))
     sound = path.read_bytes()
     path.write_bytes(bytes(len(sound)))
     lake.publish(built)

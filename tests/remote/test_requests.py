@@ -191,13 +191,13 @@ def test_the_first_rows_in_an_order_take_few_of_a_files_bytes(lake, page_index):
     check_aggregates(table, "k > 10", [("max", "a"), ("min", "b")], [])
 
 
-@pytest.mark.parametrize(("where", "requests"), [("true", 2), ("id % 7 = 0", 2), ("id < 30 OR id >= 970", 2)])
-def test_small_row_groups_that_lie_side_by_side_share_a_request(lake, where, requests):
+@pytest.mark.parametrize("where", ["true", "id % 7 = 0", "id < 30 OR id >= 970"])
+def test_small_row_groups_that_lie_side_by_side_share_a_request(lake, where):
     built, generator = lake.create(columns(id="long", a="binary")), random.Random(0)
     values = {"id": [*range(1100)], "a": [generator.randbytes(3000) for _ in range(1100)]}
-    built.commit(built.data(**values, parquet={"row_group_size": 10}))
+    built.commit(built.data(**values, parquet={"row_group_size": 10, "write_statistics": ["id"]}))
     scan = lake.open(built).scan(where)
     scan.plan_files()
     lake.take_requests()
     assert scan.to_arrow() == built.open().scan(where).to_arrow()
-    assert lake.take_requests() == ["file-0.parquet range"] * requests + ["file-0.parquet tail"]
+    assert lake.take_requests() == ["file-0.parquet range"] * 2 + ["file-0.parquet tail"]

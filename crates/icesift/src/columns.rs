@@ -84,7 +84,7 @@ impl Selected {
         let computed = parse_selected(text).and_then(|syntax::Selected { value, alias }| {
             let (arrow, expr) = bind_column(alias.as_deref().unwrap_or(text.trim()), &value, fields, options)?;
             Ok(match expr.as_column() {
-                Some(column) if alias.is_none() && value.is_path() => field(column),
+                Some(column) if alias.is_none() && value.as_path().is_some() => field(column),
                 _ => Self::Computed(arrow.into(), expr),
             })
         });

@@ -25,6 +25,8 @@ mod capacity;
 mod catalog;
 mod clauses;
 mod columns;
+#[doc(hidden)]
+pub mod engine;
 mod footers;
 mod indexes;
 mod indexing;

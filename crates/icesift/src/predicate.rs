@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Not;
 use std::str::FromStr;
 
+use arrow::datatypes::DataType;
 use icesift_error::{Error, Result};
 use icesift_expr::Comparison;
 use icesift_expr::syntax::{Ast, Node, Tree, parse};
@@ -144,6 +145,43 @@ impl Expression {
     /// ```
     pub fn param(name: impl Into<String>) -> Self {
         Self(Tree::built(Node::Param(name.into())))
+    }
+
+    /// The field of this struct that has exactly this name.
+    ///
+    /// ```
+    /// # use icesift::Expression;
+    /// assert_eq!(Expression::column("route").field("origin").to_string(), "route.origin");
+    /// ```
+    pub fn field(self, name: impl Into<String>) -> Self {
+        match self.0.as_path() {
+            Some(names) => Self::path(names.iter().cloned().chain([name.into()])),
+            None => Self(Tree::built(Node::Member(self.0, name.into()))),
+        }
+    }
+
+    /// This map's value under a key, or this list's element at an index from 1. It is null if there is none.
+    ///
+    /// ```
+    /// # use icesift::Expression;
+    /// assert_eq!(Expression::column("attributes").get("tenant").to_string(), "attributes['tenant']");
+    /// ```
+    pub fn get(self, key: impl Into<Self>) -> Self {
+        Self(Tree::built(Node::Subscript([self.0, key.into().0])))
+    }
+
+    /// A call of one of the filter language's functions.
+    ///
+    /// ```
+    /// # use icesift::Expression;
+    /// assert_eq!(Expression::call("year", [Expression::column("day")]).eq(2024).to_string(), "year(day) = 2024");
+    /// ```
+    pub fn call(function: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
+        let (name, arguments) = (function.to_ascii_lowercase(), Vec::from_iter(arguments.into_iter().map(|it| it.0)));
+        Self(Tree::built(match (&*name, &arguments[..]) {
+            ("date", [instant]) => Node::Cast(instant.clone(), DataType::Date32),
+            _ => Node::Call(name, arguments),
+        }))
     }
 
     /// Whether this equals `other`. Like every comparison, it is unknown if either side is null.

@@ -45,12 +45,12 @@ fn build(operator: &str, operands: &[Bound<'_, PyAny>]) -> PyResult<icesift::Pre
         ("boolean", [path]) => column(path)?.into(),
         ("is_null", [path]) => column(path)?.is_null(),
         ("is_nan", [path]) => column(path)?.is_nan(),
-        ("=", [path, value]) => column(path)?.eq(constant(value)?),
-        ("!=", [path, value]) => column(path)?.not_eq(constant(value)?),
-        ("<", [path, value]) => column(path)?.lt(constant(value)?),
-        ("<=", [path, value]) => column(path)?.lt_eq(constant(value)?),
-        (">", [path, value]) => column(path)?.gt(constant(value)?),
-        (">=", [path, value]) => column(path)?.gt_eq(constant(value)?),
+        ("=", [path, value]) => column(path)?.eq(operand(value)?),
+        ("!=", [path, value]) => column(path)?.not_eq(operand(value)?),
+        ("<", [path, value]) => column(path)?.lt(operand(value)?),
+        ("<=", [path, value]) => column(path)?.lt_eq(operand(value)?),
+        (">", [path, value]) => column(path)?.gt(operand(value)?),
+        (">=", [path, value]) => column(path)?.gt_eq(operand(value)?),
         ("in", [path, values]) => column(path)?.is_in(param(values, true)?),
         ("starts_with", [path, prefix]) => column(path)?.starts_with(&text(prefix)?),
         ("ends_with", [path, suffix]) => column(path)?.ends_with(&text(suffix)?),
@@ -63,8 +63,28 @@ fn term(term: &Bound<'_, PyAny>) -> PyResult<icesift::Predicate> {
     Ok(term.cast::<Predicate>()?.get().predicate.clone())
 }
 
+/// A column's name, and then steps: a field's name, or a tuple of `[]` or a function's name with its constants.
 fn column(path: &Bound<'_, PyAny>) -> PyResult<Expression> {
-    argument::<Vec<String>>("row_filter", path).map(Expression::path)
+    let steps = argument::<Vec<Bound<'_, PyAny>>>("row_filter", path)?;
+    let (name, steps) = steps.split_first().ok_or_else(|| invalid_argument("a column's path is empty".into()))?;
+    steps.iter().try_fold(Expression::column(argument::<String>("row_filter", name)?), |outer, step| {
+        let Ok(call) = step.cast::<PyTuple>() else { return Ok(outer.field(argument::<String>("row_filter", step)?)) };
+        let constants = call.iter().skip(1).map(|value| constant(&value).map(Expression::from));
+        Ok(
+            match (
+                &*argument::<String>("row_filter", &call.get_item(0)?)?,
+                &constants.collect::<PyResult<Vec<_>>>()?[..],
+            ) {
+                ("[]", [key]) => outer.get(key.clone()),
+                (function, constants) => Expression::call(function, [outer].into_iter().chain(constants.to_vec())),
+            },
+        )
+    })
+}
+
+/// A constant, or in a tuple the path of another column.
+fn operand(value: &Bound<'_, PyAny>) -> PyResult<Expression> {
+    if value.is_instance_of::<PyTuple>() { column(value) } else { constant(value).map(Expression::from) }
 }
 
 /// A plain Python value, or any other in a table.

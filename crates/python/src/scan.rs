@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 
-use arrow::array::{RecordBatch, RecordBatchIterator};
+use arrow::array::{ArrayRef, RecordBatch, RecordBatchIterator};
 use arrow::error::ArrowError;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
@@ -66,6 +66,23 @@ impl Scan {
         let batches =
             ForeignBatches { batches: self.scan.batches(), warnings, are_warnings_errors: are_errors(py)?, home };
         stream::export(py, RecordBatchIterator::new(batches, self.scan.schema()))
+    }
+
+    /// The rows that the whole table claims, and whether it may have deletes.
+    fn totals(&self) -> Option<(u64, bool)> {
+        icesift::engine::totals(&self.scan).map(|totals| (totals.rows, totals.may_have_deletes))
+    }
+
+    /// For each column a table of its lower and upper bound, or `None`. It reads the manifests.
+    fn bounds<'py>(&self, py: Python<'py>) -> PyResult<Vec<Option<Bound<'py, PyAny>>>> {
+        let plan = run(py, &self.warnings, || icesift::engine::plan(&self.scan))?;
+        let to_table = |[lower, upper]: [ArrayRef; 2]| {
+            let row = RecordBatch::try_from_iter([("min", lower), ("max", upper)]).map_err(|it| raise(it.into()))?;
+            stream::to_pyarrow(py, row.schema(), vec![row])
+        };
+        (0..plan.schema().fields().len())
+            .map(|place| icesift::engine::bounds(&plan, place).map(to_table).transpose())
+            .collect()
     }
 
     fn count(&self, py: Python<'_>) -> PyResult<u64> {
@@ -171,11 +188,33 @@ impl Batches {
     }
 
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let batches = || self.batches.lock().unwrap_or_else(PoisonError::into_inner);
-        let batch = run(py, &self.warnings, || batches().as_mut().and_then(Iterator::next).transpose());
-        let batch = batch.inspect_err(|_| py.detach(|| *batches() = None))?;
         let convert = |batch: RecordBatch| stream::to_pyarrow(py, batch.schema(), vec![batch]);
-        batch.map(|batch| convert(batch)?.call_method0("to_batches")?.get_item(0)).transpose()
+        self.pull(py, 0)?.pop().map(|batch| convert(batch)?.call_method0("to_batches")?.get_item(0)).transpose()
+    }
+
+    /// The next batches, until they make up this many bytes, for a library that takes Arrow's PyCapsules.
+    fn take(&self, py: Python<'_>, bytes: usize) -> PyResult<Option<stream::Stream>> {
+        let batches = self.pull(py, bytes)?;
+        batches.first().map(RecordBatch::schema).map(|schema| stream::Stream::of(py, schema, batches)).transpose()
+    }
+}
+
+impl Batches {
+    /// At least one batch, unless there are no more.
+    fn pull(&self, py: Python<'_>, bytes: usize) -> PyResult<Vec<RecordBatch>> {
+        let batches = || self.batches.lock().unwrap_or_else(PoisonError::into_inner);
+        let pull = || {
+            let (mut pulled, mut held) = (Vec::new(), 0);
+            for batch in batches().iter_mut().flatten() {
+                pulled.push(batch?);
+                held += pulled[pulled.len() - 1].get_array_memory_size();
+                if held >= bytes {
+                    break;
+                }
+            }
+            Ok(pulled)
+        };
+        run(py, &self.warnings, pull).inspect_err(|_| py.detach(|| *batches() = None))
     }
 }
 

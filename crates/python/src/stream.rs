@@ -95,13 +95,19 @@ fn to_piece<'py>(py: Python<'py>, field: &Field, arrays: Vec<ArrayRef>) -> PyRes
 /// It takes two calls into Python, however many batches there are.
 fn through_c_stream(py: Python<'_>, schema: SchemaRef, batches: Vec<RecordBatch>) -> PyResult<Bound<'_, PyAny>> {
     static READER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-    let stream = Stream(export(py, RecordBatchIterator::new(batches.into_iter().map(Ok), schema))?.unbind());
+    let stream = Stream::of(py, schema, batches)?;
     READER.import(py, "pyarrow", "RecordBatchReader")?.call_method1("from_stream", (stream,))?.call_method0("read_all")
 }
 
-/// pyarrow takes a capsule only from an object that offers one.
+/// pyarrow and Polars take a capsule only from an object that offers one.
 #[pyclass(frozen)]
-struct Stream(Py<PyCapsule>);
+pub struct Stream(Py<PyCapsule>);
+
+impl Stream {
+    pub fn of(py: Python<'_>, schema: SchemaRef, batches: Vec<RecordBatch>) -> PyResult<Self> {
+        Ok(Self(export(py, RecordBatchIterator::new(batches.into_iter().map(Ok), schema))?.unbind()))
+    }
+}
 
 #[pymethods]
 impl Stream {

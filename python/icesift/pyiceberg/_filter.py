@@ -108,7 +108,7 @@ class _Translator:
             case "starts_with" if isinstance(expression.literal.value, str):
                 holds = column.starts_with(expression.literal.value)
             case "starts_with":
-                raise Error(f"the prefix of {'.'.join(column.path)} must be a string", "invalid_filter")
+                raise Error(f"the prefix of {'.'.join(map(str, column.path))} must be a string", "invalid_filter")
             case operator:
                 holds = column.compare(operator, _value(expression.literal))
         if truth or test in ("<", "<=", ">", ">="):

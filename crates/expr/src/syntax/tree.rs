@@ -146,9 +146,9 @@ impl Tree {
         terms
     }
 
-    /// Whether it is only a name, or names with dots between them.
-    pub fn is_path(&self) -> bool {
-        matches!(self.node, Node::Path(_))
+    /// The names, if it is only a name or names with dots between them.
+    pub fn as_path(&self) -> Option<&[String]> {
+        if let Node::Path(names) = &self.node { Some(names) } else { None }
     }
 
     pub(crate) fn is_parsed(&self) -> bool {

@@ -10,6 +10,7 @@ mod interface;
 mod keys;
 mod limit;
 mod rows;
+mod steered;
 mod top;
 
 pub(crate) use self::column_groups::ColumnGroups;
@@ -19,4 +20,5 @@ pub(crate) use self::index_keys::IndexKeys;
 pub(crate) use self::interface::{Guidance, Sink};
 pub(crate) use self::limit::Limit;
 pub(crate) use self::rows::Rows;
+pub(crate) use self::steered::Steered;
 pub(crate) use self::top::{RowAddress, Top};

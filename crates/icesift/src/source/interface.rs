@@ -45,6 +45,11 @@ pub(crate) trait Source: Send + Sync {
         None
     }
 
+    /// What it says of its own size, if it does.
+    fn totals(&self) -> Option<Totals> {
+        None
+    }
+
     /// Equal for two sources with the same files and columns, in any process and any release.
     fn identity(&self) -> Vec<String>;
 
@@ -87,6 +92,15 @@ pub(crate) trait Planning: Send + Sync {
     fn has_shared_deletes(&self) -> bool {
         false
     }
+}
+
+/// What a snapshot's summary says. Some writers let it drift, so it is only good for estimates.
+#[derive(Clone, Copy, Debug)]
+pub struct Totals {
+    /// Before deletes.
+    pub rows: u64,
+    /// Whether it has delete files, or does not say.
+    pub may_have_deletes: bool,
 }
 
 /// What one step of planning gives.

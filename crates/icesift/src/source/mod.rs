@@ -8,5 +8,6 @@ mod iceberg;
 mod interface;
 mod origin;
 
+pub use self::interface::Totals;
 pub(crate) use self::interface::{PlanOrder, Planned, Planning, Source, Step};
 pub(crate) use self::origin::{Origin, TimeTravel};

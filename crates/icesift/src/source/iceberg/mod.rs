@@ -20,7 +20,7 @@ use once_cell::race::OnceBox;
 use self::binding::FileBinding;
 use self::planning::{ManifestPlanning, appended_manifests};
 use super::field_key::field_key;
-use super::interface::{Planning, Source};
+use super::interface::{Planning, Source, Totals};
 use crate::columns::{file_columns, flat_field};
 use crate::run::Run;
 
@@ -103,6 +103,14 @@ impl Source for SnapshotSource {
 
     fn snapshot_id(&self) -> Option<i64> {
         self.snapshot.as_ref().map(|snapshot| snapshot.id)
+    }
+
+    fn totals(&self) -> Option<Totals> {
+        let snapshot = self.snapshot.as_ref().filter(|_| self.appends.is_none())?;
+        Some(Totals {
+            rows: snapshot.total("total-records")?,
+            may_have_deletes: snapshot.total("total-delete-files") != Some(0),
+        })
     }
 
     fn identity(&self) -> Vec<String> {
