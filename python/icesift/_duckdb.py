@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from ._duckdb_filter import to_predicate
+from ._duckdb_rows import Rows
 from ._error import Error
-from ._predicate import Untranslatable
+from ._predicate import Untranslatable, exactly
 from ._scan import Scan
 from ._stream import to_reader
 
@@ -49,8 +50,9 @@ class _Dataset(ds.Dataset):  # type: ignore[misc]
 
     def __init__(self, scan: Callable[..., Scan]) -> None:
         self._scan = scan
-        self._stored = scan().schema
-        self._schema = pa.schema(map(_as_duckdb_reads, self._stored))
+        whole = scan()
+        self._stored = whole.schema
+        self._schema = pa.schema(map(_as_duckdb_reads, Rows(whole).to_reader().schema))
 
     @property
     def schema(self) -> pa.Schema:
@@ -64,7 +66,7 @@ class _Dataset(ds.Dataset):  # type: ignore[misc]
             # pyarrow applies the filter, as it would to any dataset, to the values as DuckDB sees them.
             rows = _Scanner(self._scan(), self._schema).to_reader()
             return ds.Scanner.from_batches(rows, columns=names, filter=filter)
-        scan = self._scan(row_filter=row_filter, selected_fields=names)
+        scan = self._scan(row_filter=row_filter, selected_fields=exactly(names))
         return _Scanner(scan, pa.schema(map(self._schema.field, names)))
 
 
@@ -73,9 +75,10 @@ class _Scanner(NamedTuple):
     schema: pa.Schema
 
     def to_reader(self) -> pa.RecordBatchReader:
-        return to_reader(self.schema, self._batches(), is_shared=True)
+        stored = Rows(self.scan).to_reader()
+        return stored if stored.schema == self.schema else to_reader(self.schema, self._converted(), is_shared=True)
 
-    def _batches(self) -> Iterator[pa.RecordBatch]:
+    def _converted(self) -> Iterator[pa.RecordBatch]:
         for batch in self.scan._native.batches():
             columns = [_convert(batch[field.name], field.type) for field in self.schema]
             yield pa.RecordBatch.from_arrays(columns, schema=self.schema)
@@ -93,6 +96,8 @@ def _as_duckdb_reads(field: pa.Field) -> pa.Field:
 def _convert(array: pa.Array, kind: pa.DataType) -> pa.Array:
     if array.type == kind:
         return array
+    if pa.types.is_dictionary(kind):
+        return array.dictionary_encode().cast(kind)
     if not pa.types.is_struct(kind):
         return array.cast(kind, safe=False)
     # A cast would refuse the nulls that a required field has in a null struct.

@@ -11,6 +11,7 @@ import pyarrow as pa
 from duckdb._sources import ArrowScanSource
 from duckdb._sources.nodes import Binary, Col, In, Lit, Node, Postfix, Unary, exact_value
 
+from ._duckdb_rows import Rows
 from ._error import Error
 from ._native import Predicate
 from ._predicate import MAX_DEPTH, Column, Untranslatable, all_of, any_of, exactly, negated
@@ -27,17 +28,18 @@ class Source(ArrowScanSource):  # type: ignore[misc]
         self._scan = scan
         whole = scan()
         self._schema, self._totals = whole.schema, whole._native.totals()
+        self._handed_over = Rows(whole).to_reader().schema
 
     def rows(self) -> int | None:
         """DuckDB orders its joins by this, and never takes it for an answer."""
         return self._totals[0] if self._totals else None
 
     def __arrow_c_schema__(self) -> object:
-        return self._schema.__arrow_c_schema__()
+        return self._handed_over.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """DuckDB registers only what looks like Arrow data."""
-        return self._scan().__arrow_c_stream__()
+        return Rows(self._scan()).__arrow_c_stream__()
 
     def accepts(self, predicate: Node) -> bool:
         try:
@@ -49,7 +51,7 @@ class Source(ArrowScanSource):  # type: ignore[misc]
     def stream(self, columns: Sequence[int] | None, filters: Sequence[Node]) -> tuple[object, bool]:
         """The rows, and that they have just these columns."""
         names = self._schema.names if columns is None else [self._schema.names[index] for index in columns]
-        return self._bind(names, filters).__arrow_c_stream__(), True
+        return Rows(self._bind(names, filters)).__arrow_c_stream__(), True
 
     def _bind(self, names: list[str], filters: Sequence[Node]) -> Scan:
         row_filter = all_of(_where(node, self._schema, 0) for node in filters)

@@ -1,10 +1,11 @@
 """A table as a Polars LazyFrame.
 
 It is a *dataset*, as Polars' own Iceberg tables are, whose one "file" is read by an *external reader*. Only a dataset
-can tell Polars its number of rows, without which Polars neither orders its joins nor filters one side by the other.
+can tell Polars its number of rows, by which Polars orders its joins.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -17,6 +18,7 @@ from polars.io.scan_options._options import ScanOptions
 from ._error import Error
 from ._polars_filter import to_predicate
 from ._polars_statistics import Statistics
+from ._polars_top import LazyFrame, Top
 from ._predicate import all_of, exactly
 from ._scan import Scan
 from ._stream import Stream
@@ -27,12 +29,16 @@ _MAX_LEVELS = 128
 
 
 def lazy_frame(scan: Callable[..., Scan]) -> pl.LazyFrame:
-    dataset = _Dataset(scan)
-    for field in dataset.schema():
+    for field in scan().schema:
         if _levels(field.type) > _MAX_LEVELS:
             limit = f"Polars takes at most {_MAX_LEVELS} levels, and a map counts as two"
             raise Error(f"column {field.name} nests too deeply: {limit}", "limit_exceeded")
-    return pl.LazyFrame._from_pyldf(PyLazyFrame.new_from_dataset_object(dataset))
+    return LazyFrame.of(partial(_source, scan))
+
+
+def _source(scan: Callable[..., Scan], top: Top | None) -> pl.LazyFrame:
+    """With `top`, it may leave out all but the first rows of those that pass the filters."""
+    return pl.LazyFrame._from_pyldf(PyLazyFrame.new_from_dataset_object(_Dataset(scan, top)))
 
 
 def _levels(data_type: pa.DataType) -> int:
@@ -40,9 +46,9 @@ def _levels(data_type: pa.DataType) -> int:
 
 
 class _Dataset:
-    def __init__(self, scan: Callable[..., Scan]) -> None:
+    def __init__(self, scan: Callable[..., Scan], top: Top | None) -> None:
         whole = scan()
-        self._reader, self._totals = _Reader(scan, whole.schema), whole._native.totals()
+        self._reader, self._totals = _Reader(scan, whole.schema, top), whole._native.totals()
         self._statistics = Statistics(scan, self._reader.schema())
 
     def schema(self) -> pa.Schema:
@@ -72,8 +78,8 @@ class _Dataset:
 class _Reader(FileReaderBuilder, FileReader):
     """It has no state, so it is its own builder."""
 
-    def __init__(self, scan: Callable[..., Scan], schema: pa.Schema) -> None:
-        self._scan = scan
+    def __init__(self, scan: Callable[..., Scan], schema: pa.Schema, top: Top | None) -> None:
+        self._scan, self._top = scan, top
         self.arrow_schema = schema
         self._schema = pl.Schema(schema)
 
@@ -99,11 +105,24 @@ class _Reader(FileReaderBuilder, FileReader):
         num_pipelines: int,
     ) -> Iterator[pl.DataFrame]:
         # Polars slices before it filters, and a scan counts its limit after its filter.
-        row_filter = all_of(to_predicate(term.expr, self.arrow_schema) for term in filters if pre_slice is None)
+        terms = [to_predicate(term.expr, self.arrow_schema) for term in filters if pre_slice is None]
+        scan = partial(self._scan, row_filter=all_of(term for term, _ in terms), selected_fields=exactly(columns))
         to_skip, length = pre_slice or (0, None)
-        limit = None if length is None else to_skip + length
-        scan = self._scan(row_filter=row_filter, selected_fields=exactly(columns), limit=limit)
-        return Stream(_skipping(to_skip, _frames(scan) if columns else _count(scan)), is_shared=True)
+        if self._top and columns and pre_slice is None and all(is_exact for _, is_exact in terms):
+            return Stream(_first_frames(scan, self._top), is_shared=True)
+        limited = scan(limit=None if length is None else to_skip + length)
+        return Stream(_skipping(to_skip, _frames(limited) if columns else _count(limited)), is_shared=True)
+
+
+def _first_frames(scan: Callable[..., Scan], top: Top) -> Iterator[pl.DataFrame]:
+    """Or all of them, if icesift can't sort by such a key, or the first rows would outgrow its memory budget."""
+    try:
+        frames = iter(list(_frames(scan(order_by=top.order_by, limit=top.limit))))
+    except Error as error:
+        if error.kind not in ("invalid_argument", "limit_exceeded"):
+            raise
+        frames = _frames(scan())
+    yield from frames
 
 
 def _skipping(rows: int, frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

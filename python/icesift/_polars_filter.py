@@ -22,21 +22,27 @@ _PLAIN_PATTERN = re.compile(r"[\w ]*")
 Node = Any
 
 
-def to_predicate(predicate: pl.Expr, schema: pa.Schema) -> Predicate:
+def to_predicate(predicate: pl.Expr, schema: pa.Schema) -> tuple[Predicate, bool]:
+    """The predicate, and whether it keeps no other rows. It may ignore a term that only spares Polars work."""
+    translator = _Translator(schema)
     try:
-        return _Translator(schema).where(json.loads(predicate.meta.serialize(format="json")), True, 0)
+        return translator.where(json.loads(predicate.meta.serialize(format="json")), True, 0), translator.is_exact
     except RecursionError:
-        return TRUE
+        return TRUE, False
 
 
 class _Translator:
     def __init__(self, schema: pa.Schema) -> None:
         self.schema = schema
+        self.is_exact = True
 
     def where(self, node: Node, truth: bool, depth: int) -> Predicate:
         """A predicate that keeps every row for which the node is `truth`."""
         match node:
             case _ if depth > MAX_DEPTH:
+                return self.every_row()
+            # What a sort has learnt while the query runs. Polars shows no more of it than this name.
+            case {"Display": {"fmt_str": str(name)}} if name.startswith("dynamic_pred"):
                 return TRUE
             case {"BinaryExpr": {"op": "And" | "Or" | "LogicalAnd" | "LogicalOr" as op}}:
                 join = all_of if op.endswith("And") == truth else any_of
@@ -46,7 +52,11 @@ class _Translator:
         try:
             return self.leaf(node, truth)
         except Untranslatable:
-            return TRUE
+            return self.every_row()
+
+    def every_row(self) -> Predicate:
+        self.is_exact = False
+        return TRUE
 
     def leaf(self, node: Node, truth: bool) -> Predicate:
         match node:
@@ -109,9 +119,9 @@ class _Translator:
         if _is_constant(right):
             return column.compare_nan_last(operator, _alike(column, _constant(right))[0])
         other = self.column(right)
-        if pa.types.is_floating(other.type) or column != self.column(left) or column.type != other.type:
+        is_stored_alike = column == self.column(left) and column.type == other.type
+        if pa.types.is_floating(other.type) or not is_stored_alike or not _are_alike(column.type, other.type):
             raise Untranslatable
-        _alike(column, pa.nulls(0, other.type))
         return column.compare(operator, other)
 
     def operand(self, node: Node) -> Column:
@@ -191,6 +201,12 @@ def _is_bytes(kind: pa.DataType) -> bool:
 
 def _alike(column: Column, values: pa.Array) -> pa.Array:
     """The values, if Polars compares them with the column just as they are."""
+    if not _are_alike(column.type, values.type):
+        raise Untranslatable
+    return values
+
+
+def _are_alike(one: pa.DataType, other: pa.DataType) -> bool:
     families = (_is_text, _is_bytes, pa.types.is_integer, pa.types.is_decimal128, pa.types.is_time64)
     exact_types = (
         pa.types.is_boolean,
@@ -199,8 +215,5 @@ def _alike(column: Column, values: pa.Array) -> pa.Array:
         pa.types.is_date32,
         pa.types.is_timestamp,
     )
-    if any(is_in(column.type) and is_in(values.type) for is_in in families):
-        return values
-    if column.type == values.type and any(is_one(values.type) for is_one in exact_types):
-        return values
-    raise Untranslatable
+    is_of_one_type = one == other and any(is_one(one) for is_one in exact_types)
+    return is_of_one_type or any(is_in(one) and is_in(other) for is_in in families)

@@ -104,7 +104,7 @@ class Scan:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Stream the matching rows to a library that takes Arrow's PyCapsules, always in the scan's own schema."""
-        return self._native.c_stream()
+        return self._native.c_stream(dictionaries=False)
 
     def count(self) -> int:
         """Count the matching rows, from the table's metadata where that settles it."""

@@ -273,3 +273,19 @@ def test_a_missing_file_fails_the_query(damaged):
     location, name = damaged
     with pytest.raises(duckdb.Error, match=name):
         icesift.open(location).to_duckdb("orders").sql("FROM orders").fetchall()
+
+
+@pytest.mark.parametrize("use_dictionary", [False, True])
+def test_strings_arrive_whether_or_not_their_file_has_a_dictionary(tmp_path, use_dictionary):
+    chance = random.Random(0)
+    cells = {
+        "id": range(9000),
+        "few": chance.choices([None, "", "a", "longer than twelve bytes"], k=9000),
+        "many": [chance.choice([None, f"é{id}"]) for id in range(9000)],
+        "none": pa.nulls(9000, pa.string()),
+    }
+    pq.write_table(pa.table(cells), tmp_path / "a", use_dictionary=use_dictionary, row_group_size=5000)
+    connection = connect(icesift.open_files(tmp_path / "a"))
+    for where in "true", "id IN (1, 4999, 8000)", "few = 'a'":
+        assert check(connection, f"SELECT id, concat_ws('|', few, many, none) FROM @ WHERE {where}")
+    assert len(check(connection, "SELECT count(*), count(many), count(none) FROM @ GROUP BY few")) == 4

@@ -287,3 +287,62 @@ def test_a_missing_file_fails_the_query(damaged):
     location, name = damaged
     with pytest.raises((icesift.Error, pl.exceptions.ComputeError), match=name):
         icesift.open(location).to_polars().collect()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_sorts_keep_polars_own_first_rows(awkward_table, scans, seed):
+    chance, rows, lazy = random.Random(seed), pl.DataFrame(awkward_table.scan()), awkward_table.to_polars()
+    types, pushed = {name: rows.select(column(name)).dtypes[0] for name in COLUMNS}, 0
+    for _ in range(60):
+        predicate = combine(chance, lambda c: random_leaf(c, types), operator.and_, operator.or_, operator.inv, 1)
+        keys, cut = chance.sample(rows.columns, chance.randint(1, 2)), (chance.randrange(3), chance.randint(1, 9))
+        order = {name: [chance.random() < 0.5 for _ in keys] for name in ("descending", "nulls_last")}
+        found, expected = (
+            frame.filter(predicate).sort(keys, **order, maintain_order=True).slice(*cut).select("id").collect()
+            for frame in (lazy, rows.lazy())
+        )
+        assert found.equals(expected), (predicate, keys, order, cut)
+        pushed += bool(scans[-1].explain().to_dict()["order_by"])
+    assert pushed > 20
+
+
+@pytest.mark.parametrize(
+    ("query", "is_pushed"),
+    [
+        (lambda frame: frame.sort("id", descending=True).head(3), True),
+        (lambda frame: frame.select("id", "day").filter(pl.col("id") < 25).sort(pl.col("day"), "id").limit(3), True),
+        (lambda frame: frame.filter(it for it in [pl.col("id") > 5]).top_k(3, by="id"), True),
+        (lambda frame: frame.bottom_k(3, by=["day", "id"], reverse=[True, False]), True),
+        (lambda frame: frame.filter(pl.col("id") % 7 == 3).sort("id").head(3), False),
+        (lambda frame: frame.filter(pl.col("id") > pl.col("id").mean()).sort("id").head(3), False),
+        (lambda frame: frame.select(id=-pl.col("id")).sort("id").head(3), False),
+        (lambda frame: frame.select(day="id").sort("day", descending=True).head(3), False),
+        (lambda frame: frame.sort(-pl.col("id")).head(3), False),
+        (lambda frame: frame.sort("id").filter(pl.col("id") > 30).head(3), False),
+        (lambda frame: frame.sort("id").sort("day", descending=True, maintain_order=True).head(3), False),
+        (lambda frame: frame.sort("id").slice(-3, 2), False),
+    ],
+)
+def test_sort_with_head_is_a_top_n_where_that_means_the_same(orders, scans, query, is_pushed):
+    table = icesift.open(orders.location())
+    expected = query(pl.DataFrame(table.scan()).lazy()).collect()
+    assert_frame_equal(query(table.to_polars()).collect(), expected)
+    assert bool(scans[-1].explain().to_dict()["order_by"]) == is_pushed
+
+
+def test_a_frames_first_rows_leave_its_other_uses_whole(orders):
+    table = icesift.open(orders.location())
+
+    def query(frame):
+        ordered = frame.filter(pl.col("id") > 3).sort("id")
+        both = pl.concat([ordered.head(2), ordered.head(5).filter(pl.col("id") > 6), ordered, frame.head(1)])
+        return pl.collect_all([both, ordered.head(4).select(pl.len()), ordered.head(4).join(ordered.head(9), on="id")])
+
+    for found, expected in zip(query(table.to_polars()), query(pl.DataFrame(table.scan()).lazy()), strict=True):
+        assert_frame_equal(found, expected, check_row_order=False)
+
+
+def test_first_rows_that_outgrow_the_budget_are_left_to_polars(tmp_path):
+    pq.write_table(pa.table({"id": range(300), "text": [str(id) * 5000 for id in range(300)]}), tmp_path / "a")
+    frame = icesift.open_files(tmp_path / "a").to_polars(options={"memory_budget": 1 << 20})
+    assert frame.sort("id", descending=True).head(200).collect()["id"].to_list() == [*range(299, 99, -1)]

@@ -17,7 +17,7 @@ use crate::predicate::{Predicate, RowFilter};
 use crate::run::Run;
 use crate::scan::Scan;
 use crate::scheduler::Interrupt;
-use crate::sink::Steered;
+use crate::sink::{Dictionaries, Rows, Steered};
 pub use crate::source::Totals;
 use crate::stream::Consumer;
 use crate::tally::Level;
@@ -101,8 +101,17 @@ pub fn batches(scan: &Scan, engine: Arc<dyn Engine>) -> (Batches, Counters) {
         }
         wanted.clone()
     };
-    let sink = Steered { projection: scan.projection.clone(), wanted_rows };
+    let sink = Steered { rows: Rows(scan.projection.clone()), wanted_rows };
     (Batches::new(&scan, run, sink, Consumer::Streams), counters)
+}
+
+/// [`Scan::batches`], in plan order, with each column of plain strings as a dictionary array. Where a file has a
+/// dictionary, no string is copied.
+pub fn dictionary_batches(scan: &Scan) -> Batches {
+    match scan.schema().fields().is_empty() {
+        true => scan.batches(),
+        false => Batches::new(&scan.0, scan.0.new_run(), Dictionaries::new(&scan.0.projection), Consumer::Streams),
+    }
 }
 
 impl Counters {

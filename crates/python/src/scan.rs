@@ -61,11 +61,12 @@ impl Scan {
         Batches { batches: Some(self.scan.batches()).into(), warnings: self.warnings.clone() }
     }
 
-    fn c_stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
-        let (warnings, home) = (self.warnings.clone(), thread::current().id());
-        let batches =
-            ForeignBatches { batches: self.scan.batches(), warnings, are_warnings_errors: are_errors(py)?, home };
-        stream::export(py, RecordBatchIterator::new(batches, self.scan.schema()))
+    /// With `dictionaries`, strings come as dictionary arrays.
+    fn c_stream<'py>(&self, py: Python<'py>, dictionaries: bool) -> PyResult<Bound<'py, PyCapsule>> {
+        let batches = if dictionaries { icesift::engine::dictionary_batches(&self.scan) } else { self.scan.batches() };
+        let (schema, warnings, home) = (batches.schema(), self.warnings.clone(), thread::current().id());
+        let batches = ForeignBatches { batches, warnings, are_warnings_errors: are_errors(py)?, home };
+        stream::export(py, RecordBatchIterator::new(batches, schema))
     }
 
     /// The rows that the whole table claims, and whether it may have deletes.

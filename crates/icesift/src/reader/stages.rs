@@ -106,9 +106,8 @@ impl<'a> Stages<'a> {
         {
             let rows = &rows?;
             self.outlet.take_core()?;
-            let read =
-                if self.file.reader.guidance.takes_dictionaries { LayoutPlan::read_encoded } else { LayoutPlan::read };
-            let columns = self.projection.clock.time(|| read(plan, rows))?;
+            let dictionaries = &self.file.reader.guidance.dictionaries;
+            let columns = self.projection.clock.time(|| plan.read_encoded(rows, dictionaries))?;
             if self.statistics == Statistics::Believed && self.disproves_statistics(&columns)? {
                 self.disproved_from.set(Some(rows.window().start));
             } else {

@@ -81,6 +81,6 @@ pub(crate) struct Guidance {
     pub sort_keys: Vec<SortKey>,
     /// Whether [`Sink::wanted_rows`] may rule rows out.
     pub tightens: bool,
-    /// Whether its columns may come as dictionary arrays.
-    pub takes_dictionaries: bool,
+    /// For each of its columns, whether it may come as a dictionary array. Those left out may not.
+    pub dictionaries: Vec<bool>,
 }

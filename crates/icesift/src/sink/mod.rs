@@ -4,6 +4,7 @@
 
 mod column_groups;
 mod count;
+mod dictionaries;
 mod groups;
 mod index_keys;
 mod interface;
@@ -15,6 +16,7 @@ mod top;
 
 pub(crate) use self::column_groups::ColumnGroups;
 pub(crate) use self::count::Count;
+pub(crate) use self::dictionaries::Dictionaries;
 pub(crate) use self::groups::{Aggregate, Function, Groups};
 pub(crate) use self::index_keys::IndexKeys;
 pub(crate) use self::interface::{Guidance, Sink};

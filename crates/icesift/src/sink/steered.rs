@@ -6,25 +6,25 @@ use icesift_error::Result;
 use icesift_expr::{Expr, Facts};
 
 use super::interface::{Guidance, Sink};
-use crate::columns::Projection;
+use super::rows::Rows;
 use crate::source::Planned;
 
 pub(crate) struct Steered<WantedRows> {
-    pub projection: Projection,
+    pub rows: Rows,
     pub wanted_rows: WantedRows,
 }
 
 impl<WantedRows: Fn() -> Expr + Send + Sync> Sink for Steered<WantedRows> {
     fn schema(&self) -> SchemaRef {
-        self.projection.schema.clone()
+        self.rows.schema()
     }
 
     fn columns(&self) -> &Expr {
-        &self.projection.expr
+        self.rows.columns()
     }
 
-    fn consume(&self, rows: &ArrayRef, _: &Planned) -> Result<RecordBatch> {
-        self.projection.batch(rows)
+    fn consume(&self, rows: &ArrayRef, file: &Planned) -> Result<RecordBatch> {
+        self.rows.consume(rows, file)
     }
 
     fn guidance(&self) -> Guidance {

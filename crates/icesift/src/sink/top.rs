@@ -120,7 +120,7 @@ impl Sink for Top {
             fact_columns: first.expr.columns(),
             sort_keys: vec![first.clone()],
             tightens: true,
-            takes_dictionaries: false,
+            dictionaries: Vec::new(),
         }
     }
 

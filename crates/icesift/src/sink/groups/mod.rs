@@ -152,7 +152,7 @@ impl Sink for Groups {
 
     /// A sum needs every row, so no facts can help it.
     fn guidance(&self) -> Guidance {
-        let unguided = Guidance { takes_dictionaries: true, ..Guidance::default() };
+        let unguided = Guidance { dictionaries: vec![true; self.columns.args().len()], ..Guidance::default() };
         match self.has_sums() {
             true => unguided,
             false => Guidance {

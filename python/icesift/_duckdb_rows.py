@@ -1,0 +1,18 @@
+"""A scan's rows as DuckDB reads them fastest: with strings as dictionaries, and with no Python between batches."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ._scan import Scan
+
+
+class Rows(NamedTuple):
+    scan: Scan
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.scan._native.c_stream(dictionaries=True)
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        """No work starts until it is read."""
+        return pa.RecordBatchReader.from_stream(self)
