@@ -2,20 +2,17 @@
 
 import argparse
 import io
-import multiprocessing
 import random
-import re
 import statistics
 import struct
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import icesift
 from cases import METADATA
+from processes import in_new_process, peak_bytes, seconds_of
 
 BUDGET = 256 << 20
 SMALL_FILES, ROWS_PER_FILE = 200_000, 100
@@ -42,12 +39,6 @@ def write_small_files(root: Path) -> None:
         return data_file(str(path), Record(), size, record_count=ROWS_PER_FILE)
 
     commit_entries(table, (map(write, range(first, first + 1000)) for first in range(0, SMALL_FILES, 1000)))
-
-
-def seconds_of(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 def report_index(folder: Path, column: str) -> None:
@@ -81,8 +72,7 @@ def fill_cache(root: Path, cache_size: int) -> tuple[int, int]:
     scans.append(session.open(root / "listed").scan("id = 7777742"))
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(lambda scan: sum(map(len, scan.to_arrow_batch_reader())), scans * 3))
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return session.cache_stats()["bytes"], int(peak) * 1024
+    return session.cache_stats()["bytes"], peak_bytes()
 
 
 def main() -> None:
@@ -92,8 +82,7 @@ def main() -> None:
 
     print("| `cache_size` | In the cache | Peak |\n|--:|--:|--:|")
     for size in (0, 128 << 20, 1 << 30):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            sizes = (size, *process.submit(fill_cache, root, size).result())
+        sizes = (size, *in_new_process(fill_cache, root, size))
         print(f"| {' | '.join(f'{each / 1e6:,.0f} MB' for each in sizes)} |", flush=True)
 
     if not (root / "small_files" / METADATA).exists():

@@ -4,7 +4,6 @@ import argparse
 import importlib
 import multiprocessing
 import os
-import re
 import sys
 import threading
 import time
@@ -17,6 +16,7 @@ from typing import NamedTuple
 
 import icesift
 from cases import METADATA
+from processes import peak_bytes
 from rehome import rehome
 
 BUCKET = "benchmark"
@@ -74,7 +74,7 @@ def measure(way: Callable[[list[icesift.Scan]], int], source: str, options: dict
     rows = way(scans)
     seconds, processor_seconds = time.perf_counter() - start, time.process_time() - processor_start
     done.set()
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+    peak = peak_bytes() / 1e6
     return Measured(rows, seconds, processor_seconds, peak, max(threads))
 
 

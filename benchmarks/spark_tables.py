@@ -1,4 +1,4 @@
-"""Has Spark write tables into a folder: `logs` for race.py, and the TPC-H tables of tpch.py under `tpch`.
+"""Has Spark write tables into a folder: `logs` for race.py, `changed` for changes.py, and `tpch` for tpch.py.
 
 Needs tests/spark/requirements.txt, a JDK 17, and Maven, which fetches Iceberg's runtime. The tables keep Java's
 defaults: zstd, pages of at most 20,000 rows, a page index, and no bloom filters.
@@ -84,7 +84,17 @@ def logs(spark: SparkSession, scale: float) -> None:
             FROM range({day * LINES_A_DAY}, {(day + 1) * LINES_A_DAY}, 1, 1)""")
 
 
-BUILDERS = {"logs": logs, "tpch": tpch}
+def changed(spark: SparkSession, _: float) -> None:
+    """A copy of `logs`, and then a merge-on-read delete and a copy-on-write update, each of one day's server errors."""
+    spark.sql("""
+        CREATE OR REPLACE TABLE lake.changed USING iceberg PARTITIONED BY (days(ts))
+        TBLPROPERTIES ('write.delete.mode' = 'merge-on-read') AS SELECT * FROM lake.logs""")
+    errors = "status = 500 AND ts >= timestamp_ntz'2024-01-0{0}' AND ts < timestamp_ntz'2024-01-0{1}'".format
+    spark.sql(f"DELETE FROM lake.changed WHERE {errors(1, 2)}")
+    spark.sql(f"UPDATE lake.changed SET status = 503 WHERE {errors(2, 3)}")
+
+
+BUILDERS = {"logs": logs, "changed": changed, "tpch": tpch}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -30,9 +30,14 @@ class InEveryCache:
     def cold(self):
         return icesift.Session(cache_size=1 << 28).open(self.source, **self.options)
 
+    def any(self):
+        return self.random.choice([self.plain, None, self.warm, self.warm, self.tiny]) or self.cold()
+
     def scan(self, *arguments, **options):
-        table = self.random.choice([self.plain, None, self.warm, self.warm, self.tiny]) or self.cold()
-        return table.scan(*arguments, **options)
+        return self.any().scan(*arguments, **options)
+
+    def changes(self, *arguments, **options):
+        return self.any().changes(*arguments, **options)
 
     def __getattr__(self, name):
         return getattr(self.plain, name)

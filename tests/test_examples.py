@@ -11,7 +11,9 @@ A block that needs a cloud, a catalog or the reader's own files says so on the l
 
     <!-- not run: needs a bucket -->
 
-It is then checked only for its syntax and its flags.
+It is then checked only for its syntax and its flags. So is one that a script of its own runs:
+
+    <!-- run by scripts/test-torch -->
 """
 
 import ast
@@ -31,7 +33,9 @@ from test_command_catalogs import write_catalog
 
 ROOT = Path(__file__).parent.parent
 PAGES = [str(page.relative_to(ROOT)) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]]
-FENCED = re.compile(r"^( *)(<!-- not run: [^\n]+ -->\n *)?```(\w*)(?:,no_run)?\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(
+    r"^( *)(<!-- (?:not run:|run by) [^\n]+ -->\n *)?```(\w*)(?:,no_run)?\n(.*?)^ *```$", re.MULTILINE | re.DOTALL
+)
 # Cargo runs the Rust blocks, as tests of the crate's documentation.
 NOT_CODE = {"text", "json", "toml", "yaml", "rust"}
 CALLS_THE_COMMAND = re.compile(r"(^|[$|(] ?)icesift ", re.MULTILINE)

@@ -8,8 +8,9 @@ SOURCE = Path(__file__).parent.parent / "crates/icesift/src"
 LAYERS = [
     *("scheduler", "capacity", "cache", "session", "columns", "footers", "progress", "tally"),
     *("param", "predicate", "task"),
-    *("run", "source", "indexes", "sink", "clauses", "bound_scan", "planner", "reader", "stream", "ordered", "batches"),
-    *("scan", "aggregation", "plan", "stored_plan", "indexing", "engine"),
+    *("run", "source", "indexes", "sink", "clauses", "bound_scan", "planner", "reader", "stream"),
+    *("matching", "changes", "random", "arrange", "start", "ordered", "rebatch", "mixer", "batches"),
+    *("scan", "derived", "aggregation", "plan", "stored_plan", "indexing", "engine"),
     *("provenance", "table", "builder", "open", "catalog", "refresh", "serialized", "report", "inspect"),
 ]
 

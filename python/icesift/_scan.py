@@ -17,6 +17,7 @@ from ._stream import to_reader
 if TYPE_CHECKING:
     import pandas
     import ray.data
+    from typing_extensions import Self
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,12 +28,15 @@ class Request:
     arguments: dict[str, Any]
     params: list[tuple[str, pa.Table, bool]]
     options: dict[str, Any]
+    # Pickles from before `derivations` have their shards here.
     shards: tuple[tuple[int, int], ...] = ()
+    # The native methods that made this scan from the whole one, each with its arguments.
+    derivations: tuple[tuple[Any, ...], ...] = ()
 
     def bind(self) -> _native.Scan:
         scan = self.table.scan(self.arguments, self.params, self.options)
-        for index, count in self.shards:
-            scan = scan.shard(index, count)
+        for method, *arguments in (*(("shard", *shard) for shard in self.shards), *self.derivations):
+            scan = getattr(scan, method)(*arguments)
         return scan
 
 
@@ -44,7 +48,7 @@ class IndexSummary(TypedDict):
 
 
 class Scan:
-    """A filter and a choice of columns, bound to one snapshot by `Table.scan`.
+    """A filter and a choice of columns, bound to one snapshot by `Table.scan` or to several by `Table.changes`.
 
     Each method runs the scan anew, without the GIL, and may be called from any thread.
     It pickles with its snapshot and with the credentials that it needs to run.
@@ -62,13 +66,23 @@ class Scan:
         """The columns that the scan returns."""
         return self._native.schema()
 
+    @property
+    def snapshot_id(self) -> int | None:
+        """The snapshot that it reads, or at which its changes end. It is `None` for an empty table or plain files."""
+        return self._native.snapshot_id()
+
     def to_arrow(self) -> pa.Table:
         """Read all the matching rows into memory."""
         return self._native.to_arrow()
 
-    def to_arrow_batch_reader(self) -> pa.RecordBatchReader:
-        """Stream the matching rows in bounded memory. Dropping the reader stops the work."""
-        return to_reader(self.schema, self._native.batches())
+    def to_arrow_batch_reader(self, batch_size: int | None = None, offset: int = 0) -> pa.RecordBatchReader:
+        """Stream the matching rows in bounded memory. Dropping the reader stops the work.
+
+        Args:
+            batch_size: The rows of every batch but the last. By default, batches have whatever size is fastest.
+            offset: Leave out this many rows, to go on where an earlier stream stopped. They are counted, not decoded.
+        """
+        return to_reader(self.schema, self._native.batches(batch_size, offset))
 
     def to_pandas(self, **options: Any) -> pandas.DataFrame:
         """Read all the matching rows into a data frame. The options are those of `pyarrow.Table.to_pandas`."""
@@ -89,10 +103,36 @@ class Scan:
         files, files_added, rows, size = self._native.build_index(column, progress)
         return {"files": files, "files_added": files_added, "rows": rows, "bytes": size}
 
-    def shard(self, index: int, count: int) -> Scan:
-        """One of `count` scans that together give each row exactly once, balanced by the bytes of the files."""
-        request = replace(self._request, shards=(*self._request.shards, (index, count)))
-        return Scan(request, self._native.shard(index, count))
+    def shard(self, index: int, count: int, *, even: bool = False) -> Self:
+        """One of `count` scans that together give each row exactly once, balanced by the bytes of the files.
+
+        With `even`, their numbers of rows differ by at most one. Each then first counts the rows of the whole scan.
+        """
+        return self._derive("even_shard" if even else "shard", index, count)
+
+    def shuffle(self, seed: int = 0, *, window: int | None = None) -> Self:
+        """The same rows in a random order, which is the same for any number of threads and any memory budget.
+
+        Row groups are permuted, and the rows of several are mixed within a `window` of so many rows. By default
+        that is as many as 16 MiB of the files hold. Shuffle and then shard, so that each seed deals the rows anew.
+        """
+        return self._derive("shuffle", seed, window)
+
+    def sample(self, fraction: float, *, seed: int = 0) -> Self:
+        """About this fraction of the rows, in their order.
+
+        Every row has the same chance, but they are taken in whole runs of neighbours, and the pages between are
+        skipped. So where neighbours are alike, the sample is worth fewer rows than it has.
+        """
+        return self._derive("sample", fraction, seed)
+
+    def _derive(self, method: str, *arguments: object) -> Self:
+        request = replace(self._request, derivations=(*self._request.derivations, (method, *arguments)))
+        return self._of(request, getattr(self._native, method)(*arguments))
+
+    @classmethod
+    def _of(cls, request: Request, native: _native.Scan) -> Self:
+        return cls(request, native)
 
     def plan(self) -> ScanPlan:
         """Read the manifests now, for a plan that can be run many times, split and stored."""
@@ -135,10 +175,13 @@ class Scan:
 
 
 class ScanPlan(Scan):
-    """A scan and its tasks, from `Scan.plan`. None of its methods reads a manifest, and it pickles with its tasks."""
+    """A scan and its tasks, from `Scan.plan`. None of its methods reads a manifest, and it pickles with its tasks.
+
+    Its shards, samples and shuffles are plans too.
+    """
 
     def __init__(self, request: Request, plan: _native.ScanPlan) -> None:
-        super().__init__(replace(request, shards=()), plan.scan())
+        super().__init__(replace(request, shards=(), derivations=()), plan.scan())
         self._plan = plan
 
     def __reduce__(self) -> tuple[Callable[..., Scan], tuple[object, ...]]:
@@ -149,9 +192,9 @@ class ScanPlan(Scan):
         """About the most bytes of files that it reads."""
         return self._plan.size_in_bytes()
 
-    def shard(self, index: int, count: int) -> ScanPlan:
-        """One of `count` plans that together give each row exactly once, balanced by the bytes of the files."""
-        return ScanPlan(self._request, self._native.shard(index, count).plan())
+    @classmethod
+    def _of(cls, request: Request, native: _native.Scan) -> Self:
+        return cls(request, native.plan())
 
     def split(self, count: int) -> list[ScanPlan]:
         """At most `count` plans that together give this one's rows in its order. One with a limit stays whole."""

@@ -114,16 +114,7 @@ class Table:
             params: The value of each `:name` in the filter. A collection or an array serves `IN :name`.
             options: Tuning: "threads", "memory_budget" in bytes, "residual_cache_size" and "string_views".
         """
-        params = _arguments.mapping("params", params)
-        condition: object = row_filter
-        if _is_from_pyiceberg(row_filter):
-            from .pyiceberg import _to_predicate
-
-            condition, params = _to_predicate(row_filter, self.schema, case_sensitive), {}
         arguments = {
-            "row_filter": condition,
-            "selected_fields": selected_fields,
-            "case_sensitive": case_sensitive,
             "snapshot_id": snapshot_id,
             "order_by": _arguments.texts(order_by),
             "limit": limit,
@@ -131,10 +122,60 @@ class Table:
             "as_of": as_of,
             "appended_since": appended_since,
             "skip_overwrites": skip_overwrites,
-            "now": time.time_ns() // 1000,
         }
-        if isinstance(selected_fields, list):
-            arguments["selected_fields"] = tuple(selected_fields)  # the scan must not change with the caller's list
+        return self._bind(row_filter, selected_fields, case_sensitive, params, options, arguments)
+
+    def changes(
+        self,
+        since: int | None = None,
+        until: int | None = None,
+        row_filter: str | BooleanExpression = "true",
+        selected_fields: Sequence[str] = ("*",),
+        *,
+        case_sensitive: bool = True,
+        limit: int | None = None,
+        ref: str | None = None,
+        params: Mapping[str, object] | None = None,
+        options: ScanOptions | None = None,
+    ) -> Scan:
+        """The rows that each commit deleted and inserted: oldest commit first, and its deletes before its inserts.
+
+        The columns `_change_type`, `_change_ordinal` and `_commit_snapshot_id` follow the selected ones. A compaction
+        gives no rows, and neither does a row that a commit deleted and inserted unchanged. The result's `snapshot_id`
+        is the `since` with which to go on.
+
+        Args:
+            since: Begin after this snapshot. By default, begin with the table's first commit.
+            until: End with this snapshot, and use its schema. By default, end with the current one.
+            ref: End with the head of this branch, or with this tag.
+
+        The other arguments are as in `scan`.
+        """
+        arguments = {"changes_since": since, "until": until, "limit": limit, "ref": ref}
+        return self._bind(row_filter, selected_fields, case_sensitive, params, options, arguments)
+
+    def _bind(
+        self,
+        row_filter: Any,
+        selected_fields: Sequence[str],
+        case_sensitive: bool,
+        params: Mapping[str, object] | None,
+        options: ScanOptions | None,
+        others: Mapping[str, object],
+    ) -> Scan:
+        params = _arguments.mapping("params", params)
+        if _is_from_pyiceberg(row_filter):
+            from .pyiceberg import _to_predicate
+
+            row_filter, params = _to_predicate(row_filter, self.schema, case_sensitive), {}
+        arguments = {
+            "row_filter": row_filter,
+            # The scan must not change with the caller's list.
+            "selected_fields": tuple(selected_fields) if isinstance(selected_fields, list) else selected_fields,
+            "case_sensitive": case_sensitive,
+            "now": time.time_ns() // 1000,
+            **others,
+        }
         bound = [(name, *to_param(f"parameter :{name}", value)) for name, value in params.items()]
         return Scan(Request(self._native.for_scans(), arguments, bound, _arguments.mapping("options", options)))
 

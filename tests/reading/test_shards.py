@@ -1,7 +1,6 @@
 """Scans that are pickled, and scans that are divided."""
 
 import pickle
-import random
 from datetime import date
 
 import icesift
@@ -10,31 +9,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from .builder import columns
-from .checks import NAN, fails
+from .checks import fails
 
 
 def ids(scan):
     found = scan.to_arrow()["id"].to_pylist()
     assert scan.count() == len(found)
     return found
-
-
-@pytest.fixture
-def uneven(create):
-    """One file of 40 row groups and many small ones, under every kind of delete."""
-    table = create(columns(id="long", p="double", s="string"), "identity(p)", version=3)
-    generator = random.Random(0)
-
-    def file(p, ids, **parquet):
-        texts = [generator.randbytes(50).hex() for _ in ids]
-        return table.data(p, id=[*ids], p=[p] * len(ids), s=texts, parquet=parquet)
-
-    large = file(NAN, range(4000), row_group_size=100)
-    small = [file(float(n % 3), range(4000 + 50 * n, 4050 + 50 * n)) for n in range(12)]
-    table.commit(*small[:6], large, *small[6:])
-    positions = table.position_deletes((small[0], 1), (small[3], 2))
-    table.commit(positions, table.equality_deletes(NAN, id=[5, 3999]), *table.vectors((large, [0, 2000])))
-    return table
 
 
 @pytest.mark.parametrize("where", ["true", "id % 3 = 0 AND p != 1", "_pos > 3900", "id < 0"])

@@ -201,3 +201,28 @@ def test_small_row_groups_that_lie_side_by_side_share_a_request(lake, where):
     lake.take_requests()
     assert scan.to_arrow() == built.open().scan(where).to_arrow()
     assert lake.take_requests() == ["file-0.parquet range"] * 2 + ["file-0.parquet tail"]
+
+
+@pytest.mark.parametrize("has_page_index", [False, True])
+@pytest.mark.parametrize("budget", [1 << 20, 1 << 30])
+def test_a_shuffle_fetches_each_row_group_once_however_many_runs_it_is_cut_into(lake, has_page_index, budget):
+    built = lake.large_table(write_page_index=has_page_index)
+    scan = lake.open(built).scan("id % 7 != 0", options={"memory_budget": budget}).shuffle(1, window=200)
+    lake.take_requests()
+    assert scan.to_arrow() == built.open().scan("id % 7 != 0").shuffle(1, window=200).to_arrow()
+    size = (built.folder / "data/file-0.parquet").stat().st_size
+    assert 0.99 * size < sum(request.bytes for request in lake.proxy.requests) < 1.2 * size
+
+
+def test_the_changes_of_a_delete_fetch_only_its_own_file(lake):
+    built = lake.create(columns(id="long"))
+    files = [built.data(id=[10 * number, 10 * number + 1]) for number in range(3)]
+    since = built.commit(*files)
+    built.commit(built.position_deletes((files[1], 1)))
+    changes = lake.open(built).changes(since)
+    lake.take_requests()
+    assert changes.to_arrow()["id"].to_pylist() == [11]
+    assert {request.split()[0] for request in lake.take_requests() if "parquet" in request} == {
+        "file-1.parquet",
+        "file-5.parquet",
+    }

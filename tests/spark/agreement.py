@@ -17,7 +17,7 @@ from generators import arrays
 from generators.filters import Filters, for_icesift
 from generators.schemas import columns
 
-from . import histories
+from . import changelogs, histories
 from .jvm import start_spark
 from .oracle import Oracle
 from .widenings import is_excused
@@ -112,3 +112,13 @@ def test_history_has_the_files_that_it_is_meant_to(history):
     kinds = set(map(delete_kind, {path for task in tasks for path in task.delete_files}))
     by_position = {1: set(), 2: {"position"}, 3: {"vector"}}[writer.version()] if writer.uses_spark else set()
     assert kinds >= by_position | ({"key"} if writer.version() > 1 else set())
+
+
+def test_changes_lead_from_every_snapshot_to_every_later_one(history):
+    changelogs.check_replays(history[0])
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_changes_are_those_of_sparks_changelog(spark, seed, version):
+    changelogs.check_against_spark(spark, seed, version)

@@ -8,6 +8,7 @@ use clap_complete::Shell;
 use crate::aggregate::AggregateArgs;
 use crate::cache::{CacheAction, CacheDirArgs};
 use crate::catalog::CatalogArgs;
+use crate::changes::ChangesArgs;
 use crate::index::IndexArgs;
 use crate::inspect::InspectArgs;
 use crate::output::OutputArgs;
@@ -30,6 +31,7 @@ pub enum Command {
   icesift scan examples/trips --where "route.origin = 'Airport'" --select id,fare --limit 5
   icesift scan examples/trips --where "id IN :ids" --param ids=1001 --param ids=4002 --format jsonl
   icesift scan examples/trips --order-by "fare DESC" --limit 3
+  icesift scan examples/trips --sample 0.1 --shuffle --seed 7
   icesift scan examples/trips --limit 2 --format vertical
   icesift scan examples/trips --ref first-load -o first-load.parquet
   icesift scan examples/trips --select "vendor, fare" --escape-formulas -o fares.csv"#)]
@@ -58,6 +60,17 @@ pub enum Command {
         aggregates: AggregateArgs,
         #[command(flatten)]
         scan: ScanArgs,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
+
+    /// Write the rows that each commit deleted and inserted
+    #[command(after_help = r#"Examples:
+  icesift changes examples/trips --where "fare > 30" --select id,fare
+  icesift changes examples/trips --ref first-load -o first-load.csv"#)]
+    Changes {
+        #[command(flatten)]
+        changes: ChangesArgs,
         #[command(flatten)]
         output: OutputArgs,
     },

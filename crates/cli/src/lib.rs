@@ -6,6 +6,7 @@ mod aggregate;
 mod args;
 mod cache;
 mod catalog;
+mod changes;
 mod index;
 mod inspect;
 mod output;
@@ -37,20 +38,15 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 fn run(command: Command) -> Result<()> {
     match command {
         Command::Scan { scan, output } => output.write(scan.has_limit(), |out, enough_rows| {
-            let mut scan = scan.builder()?;
-            if let Some(rows) = enough_rows {
-                scan = scan.limit(rows);
-            }
-            let batches = scan.build()?.batches();
+            let batches = scan.build_for(enough_rows)?.batches();
             out.follow(batches.progress());
             Ok((batches.schema(), batches.map(|batch| Ok(batch?))))
         }),
         Command::Count { scan } => Destination::fill(None, |out| {
-            let scan = scan.builder()?;
             // The columns don't change the count, but a wrong one is still a mistake.
-            scan.clone().build()?;
+            let scan = scan.build_with(|scan| Ok(scan.clone().build().map(|_| scan.select([""; 0]))?))?;
             // Without columns, a stream does no more than `Scan::count` does, and it tells its progress.
-            let batches = scan.select([""; 0]).build()?.batches();
+            let batches = scan.batches();
             out.follow(batches.progress());
             let rows = batches.map(|batch| Ok(batch?.num_rows() as u64)).sum::<Result<u64>>()?;
             Ok(writeln!(out, "{rows}")?)
@@ -62,6 +58,7 @@ fn run(command: Command) -> Result<()> {
             let groups = aggregates.of(&scan.build()?).collect()?;
             Ok((groups.schema(), std::iter::once(Ok(groups))))
         }),
+        Command::Changes { changes, output } => changes.run(output),
         Command::Plan { scan, output } => output.write(false, |_, _| tasks::to_batches(scan.build()?.plan_files()?)),
         Command::Explain { scan, aggregates, analyze, format, html } => Destination::fill(html.as_deref(), |out| {
             let scan = scan.build()?;

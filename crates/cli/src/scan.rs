@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use bytesize::ByteSize;
 use clap::Args;
-use icesift::{Scan, ScanBuilder};
+use icesift::{Scan, ScanBuilder, Table};
 
 use crate::Result;
 use crate::output::warn;
@@ -14,6 +14,39 @@ use crate::values;
 
 #[derive(Args)]
 pub struct ScanArgs {
+    #[command(flatten)]
+    rows: RowArgs,
+
+    /// Read this snapshot
+    #[arg(long, value_name = "ID", allow_negative_numbers = true, help_heading = "Time travel")]
+    snapshot_id: Option<i64>,
+    /// Read this branch or tag
+    #[arg(long = "ref", value_name = "NAME", help_heading = "Time travel")]
+    reference: Option<String>,
+    /// Read the table as it was at this ISO date or time, in UTC unless it has an offset
+    #[arg(long, value_name = "TIME", value_parser = icesift::parse_instant, help_heading = "Time travel")]
+    as_of: Option<SystemTime>,
+    /// Read only the rows that were appended after this snapshot
+    #[arg(long, value_name = "ID", allow_negative_numbers = true, help_heading = "Time travel")]
+    appended_since: Option<i64>,
+    /// With --appended-since, pass over overwrites and deletes rather than refuse them
+    #[arg(long, requires = "appended_since", help_heading = "Time travel")]
+    skip_overwrites: bool,
+
+    /// Keep about this fraction of the rows, such as 0.01, in runs of neighbours
+    #[arg(long, value_name = "FRACTION", conflicts_with = "limit", help_heading = "Chance")]
+    sample: Option<f64>,
+    /// Give the rows in a random order
+    #[arg(long, conflicts_with = "limit", help_heading = "Chance")]
+    shuffle: bool,
+    /// With another seed, --sample and --shuffle choose differently
+    #[arg(long, value_name = "NUMBER", default_value_t = 0, help_heading = "Chance")]
+    seed: u64,
+}
+
+/// What any scan of a table takes, whichever of its snapshots that reads.
+#[derive(Args)]
+pub struct RowArgs {
     /// Keep the rows for which this SQL condition is true; @FILE reads it from a file
     #[arg(short = 'w', long = "where", value_name = "FILTER", default_value = "true", allow_hyphen_values = true)]
     filter: String,
@@ -31,22 +64,6 @@ pub struct ScanArgs {
     /// Match column names in any case
     #[arg(long)]
     ignore_case: bool,
-
-    /// Read this snapshot
-    #[arg(long, value_name = "ID", allow_negative_numbers = true, help_heading = "Time travel")]
-    snapshot_id: Option<i64>,
-    /// Read this branch or tag
-    #[arg(long = "ref", value_name = "NAME", help_heading = "Time travel")]
-    reference: Option<String>,
-    /// Read the table as it was at this ISO date or time, in UTC unless it has an offset
-    #[arg(long, value_name = "TIME", value_parser = icesift::parse_instant, help_heading = "Time travel")]
-    as_of: Option<SystemTime>,
-    /// Read only the rows that were appended after this snapshot
-    #[arg(long, value_name = "ID", allow_negative_numbers = true, help_heading = "Time travel")]
-    appended_since: Option<i64>,
-    /// With --appended-since, pass over overwrites and deletes rather than refuse them
-    #[arg(long, requires = "appended_since", help_heading = "Time travel")]
-    skip_overwrites: bool,
 
     /// How many threads to use; by default, one for each core
     #[arg(long, value_name = "COUNT", help_heading = "Tuning")]
@@ -67,31 +84,24 @@ pub struct ScanArgs {
 
 impl ScanArgs {
     pub fn has_limit(&self) -> bool {
-        self.limit.is_some()
+        self.rows.has_limit()
     }
 
     pub fn build(self) -> Result<Scan> {
-        Ok(self.builder()?.build()?)
+        self.build_with(Ok)
     }
 
-    pub fn builder(self) -> Result<ScanBuilder> {
-        let filter = values::filter(&self.filter)?;
-        let params = self.params.read()?;
-        let table = self.table.open()?;
-        let mut scan = table
-            .scan()
-            .filter(filter)
-            .select(self.select.iter().flat_map(|list| values::columns(list)))
-            .order_by(self.order_by.iter().flat_map(|list| values::columns(list)))
-            .case_sensitive(!self.ignore_case)
-            .string_views(self.string_views)
-            .on_warning(warn);
-        for (name, value) in params {
-            scan = scan.param(name, value);
-        }
-        if let Some(rows) = self.limit {
-            scan = scan.limit(rows);
-        }
+    /// For a reader that stops after so many rows.
+    pub fn build_for(self, enough_rows: Option<u64>) -> Result<Scan> {
+        // A limit would choose the rows before chance does.
+        let limit = enough_rows.filter(|_| self.sample.is_none() && !self.shuffle);
+        self.build_with(|scan| Ok(limit.into_iter().fold(scan, ScanBuilder::limit)))
+    }
+
+    /// `adjust` has the last word on the builder.
+    pub fn build_with(self, adjust: impl FnOnce(ScanBuilder) -> Result<ScanBuilder>) -> Result<Scan> {
+        let (table, narrow) = self.rows.open()?;
+        let mut scan = narrow(table.scan());
         if let Some(id) = self.snapshot_id {
             scan = scan.snapshot_id(id);
         }
@@ -104,15 +114,48 @@ impl ScanArgs {
         if let Some(id) = self.appended_since {
             scan = scan.appended_since(id).skip_overwrites(self.skip_overwrites);
         }
-        if let Some(count) = self.threads {
-            scan = scan.threads(count);
+        let mut scan = adjust(scan)?.build()?;
+        if let Some(fraction) = self.sample {
+            scan = scan.sample(fraction, self.seed)?;
         }
-        if let Some(size) = self.memory_budget {
-            scan = scan.memory_budget(size.as_u64().try_into().unwrap_or(usize::MAX));
-        }
-        if let Some(entries) = self.residual_cache_size {
-            scan = scan.residual_cache_size(entries);
-        }
-        Ok(scan)
+        Ok(if self.shuffle { scan.shuffle(self.seed, None)? } else { scan })
+    }
+}
+
+impl RowArgs {
+    pub fn has_limit(&self) -> bool {
+        self.limit.is_some()
+    }
+
+    /// The table, and what gives a scan of it these flags.
+    pub fn open(self) -> Result<(Table, impl Fn(ScanBuilder) -> ScanBuilder)> {
+        let (filter, params) = (values::filter(&self.filter)?, self.params.read()?);
+        let table = self.table.open()?;
+        let narrow = move |scan: ScanBuilder| {
+            let mut scan = scan
+                .filter(&filter)
+                .select(self.select.iter().flat_map(|list| values::columns(list)))
+                .order_by(self.order_by.iter().flat_map(|list| values::columns(list)))
+                .case_sensitive(!self.ignore_case)
+                .string_views(self.string_views)
+                .on_warning(warn);
+            for (name, value) in &params {
+                scan = scan.param(name, value.clone());
+            }
+            if let Some(rows) = self.limit {
+                scan = scan.limit(rows);
+            }
+            if let Some(count) = self.threads {
+                scan = scan.threads(count);
+            }
+            if let Some(size) = self.memory_budget {
+                scan = scan.memory_budget(size.as_u64().try_into().unwrap_or(usize::MAX));
+            }
+            if let Some(entries) = self.residual_cache_size {
+                scan = scan.residual_cache_size(entries);
+            }
+            scan
+        };
+        Ok((table, narrow))
     }
 }

@@ -1,17 +1,19 @@
 //! A scan's rows as a stream.
 
 use std::fmt;
-use std::iter::{Fuse, FusedIterator, once_with};
+use std::iter::{FusedIterator, from_fn, once, once_with};
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow::datatypes::SchemaRef;
 use arrow::error::ArrowError;
-use icesift_error::Result;
+use icesift_error::{Result, ensure};
 
-use crate::bound_scan::BoundScan;
+use crate::bound_scan::{Arrangement, BoundScan};
+use crate::mixer::Mixer;
 use crate::ordered::first_rows;
 use crate::progress::Progress;
+use crate::rebatch::RowCursor;
 use crate::run::Run;
 use crate::sink::{Count, Limit, Rows, Sink};
 use crate::stream::{Consumer, Stream};
@@ -22,15 +24,32 @@ type Items = Box<dyn Iterator<Item = Result<RecordBatch>> + Send + Sync>;
 pub struct Batches {
     schema: SchemaRef,
     progress: Progress,
-    items: Fuse<Items>,
+    /// `None` once they have ended.
+    items: Option<Items>,
 }
 
 impl Batches {
     pub(crate) fn of_rows(scan: &Arc<BoundScan>, run: Arc<Run>, consumer: Consumer) -> Self {
-        match scan.limit {
-            _ if scan.projection.schema.fields().is_empty() => Self::new(scan, run, Count::new(), consumer),
-            Some(limit @ 1..) if !scan.order.is_empty() => Self::in_order(scan.clone(), run, limit),
-            _ => Self::new(scan, run, Rows(scan.projection.clone()), consumer),
+        Self::from_row(scan, run, consumer, 0)
+    }
+
+    /// All but the first `offset` rows.
+    pub(crate) fn from_row(scan: &Arc<BoundScan>, run: Arc<Run>, consumer: Consumer, offset: u64) -> Self {
+        let has_columns = !scan.projection.schema.fields().is_empty();
+        match (scan.mixing, scan.limit) {
+            (Some(mixing), _) if has_columns => {
+                Self::deferred(scan, run, move |scan, run| Mixer::start(scan, run, mixing, offset))
+            }
+            (_, Some(limit @ 1..)) if has_columns && !scan.order.is_empty() => {
+                Self::deferred(scan, run, move |scan, run| Ok(skipping(offset, first_rows(scan, run, limit)?)))
+            }
+            (_, limit) if offset > 0 => {
+                let limit = limit.map(|limit| limit.saturating_sub(offset));
+                let rest = BoundScan { limit, ..scan.arranged(Arrangement::Rows(offset..u64::MAX)) };
+                Self::of_rows(&Arc::new(rest), run, consumer)
+            }
+            _ if has_columns => Self::new(scan, run, Rows(scan.projection.clone()), consumer),
+            _ => Self::new(scan, run, Count::new(), consumer),
         }
     }
 
@@ -39,17 +58,42 @@ impl Batches {
             Some(limit) => Arc::new(Limit::new(sink, limit)),
             None => Arc::new(sink),
         };
-        let (schema, progress) = (sink.schema(), run.progress.clone());
-        Self { schema, progress, items: (Box::new(Stream::new(scan, run, sink, consumer)) as Items).fuse() }
+        Self::of_items(sink.schema(), run.progress.clone(), Stream::new(scan, run, sink, consumer))
     }
 
-    fn in_order(scan: Arc<BoundScan>, run: Arc<Run>, limit: u64) -> Self {
-        let (schema, progress) = (scan.projection.schema.clone(), run.progress.clone());
-        let items = once_with(move || first_rows(&scan, &run, limit)).flat_map(|batches| match batches {
-            Ok(batches) => batches.into_iter().map(Ok).collect(),
-            Err(error) => vec![Err(error)],
+    /// `start` is called at the first `next`.
+    fn deferred<Started: Iterator<Item = Result<RecordBatch>> + Send + Sync + 'static>(
+        scan: &Arc<BoundScan>,
+        run: Arc<Run>,
+        start: impl FnOnce(&Arc<BoundScan>, &Arc<Run>) -> Result<Started> + Send + Sync + 'static,
+    ) -> Self {
+        let (schema, progress, scan) = (scan.projection.schema.clone(), run.progress.clone(), scan.clone());
+        let items = once_with(move || start(&scan, &run)).flat_map(|started| -> Items {
+            started.map_or_else(|error| Box::new(once(Err(error))) as Items, |items| Box::new(items))
         });
-        Self { schema, progress, items: (Box::new(items) as Items).fuse() }
+        Self::of_items(schema, progress, items)
+    }
+
+    fn of_items(
+        schema: SchemaRef,
+        progress: Progress,
+        items: impl Iterator<Item = Result<RecordBatch>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { schema, progress, items: Some(Box::new(items)) }
+    }
+
+    /// The same rows in batches of just this many, but for the last.
+    ///
+    /// ```
+    /// let scan = icesift::Table::open("../../examples/trips")?.scan().limit(10).build()?;
+    /// let batches = scan.batches().with_size(4)?.collect::<icesift::Result<Vec<_>>>()?;
+    /// assert_eq!(Vec::from_iter(batches.iter().map(|batch| batch.num_rows())), [4, 4, 2]);
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn with_size(self, rows: usize) -> Result<Self> {
+        ensure!(rows > 0, InvalidArgument, "a batch must have at least one row");
+        let (schema, progress, mut cursor) = (self.schema(), self.progress(), RowCursor::new(self));
+        Ok(Self::of_items(schema, progress, from_fn(move || cursor.next_batch(rows).transpose())))
     }
 
     /// The schema of every batch.
@@ -81,11 +125,21 @@ impl Batches {
     }
 }
 
+fn skipping(mut rows: u64, batches: Vec<RecordBatch>) -> impl Iterator<Item = Result<RecordBatch>> {
+    batches.into_iter().filter_map(move |batch| {
+        let skipped = rows.min(batch.num_rows() as u64) as usize;
+        rows -= skipped as u64;
+        (skipped < batch.num_rows()).then(|| Ok(batch.slice(skipped, batch.num_rows() - skipped)))
+    })
+}
+
 impl Iterator for Batches {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.items.next()
+        let item = self.items.as_mut()?.next();
+        self.items.take_if(|_| !matches!(item, Some(Ok(_))));
+        item
     }
 }
 

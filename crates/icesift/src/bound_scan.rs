@@ -1,11 +1,13 @@
 //! All that a scan is, once its names have been resolved.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use icesift_error::{Result, Warning};
 use icesift_expr::{BindOptions, Expr, Field, SortKey, bind_with_notes};
 use icesift_table::FileTask;
 use once_cell::race::OnceBox;
+use serde::{Deserialize, Serialize};
 
 use crate::clauses::Names;
 use crate::columns::Projection;
@@ -32,16 +34,61 @@ pub(crate) struct BoundScan {
     pub limit: Option<u64>,
     /// The tasks, if they have been planned once and for all.
     pub plan: Option<Arc<[FileTask]>>,
-    /// Indices and counts, each of a shard of the one before.
-    pub shards: Vec<(usize, usize)>,
-    /// The whole scan's tasks, which the first of its shards to run plans for all of them.
-    pub plan_of_shards: Arc<OnceBox<Vec<FileTask>>>,
+    /// What is done to the tasks, one after another.
+    pub arrangements: Vec<Arrangement>,
+    /// The tasks before any of that. The first to run of the scans that are arranged from one plans them for all.
+    pub whole_plan: Arc<OnceBox<Vec<FileTask>>>,
+    /// If it is shuffled.
+    pub mixing: Option<Mixing>,
     /// Those of opening the table.
     pub warnings: Arc<[Warning]>,
     pub settings: Settings,
 }
 
+/// A choice among a plan's rows, or a new order of its tasks.
+#[derive(Clone)]
+pub(crate) enum Arrangement {
+    /// One of `count` shares of about equal bytes.
+    Shard {
+        index: usize,
+        count: usize,
+    },
+    /// One of `count` shares of equal matching rows.
+    EvenShard {
+        index: usize,
+        count: usize,
+    },
+    /// The matching rows that have these places in plan order.
+    Rows(Range<u64>),
+    Sample {
+        fraction: f64,
+        seed: u64,
+    },
+    /// A task for each row group.
+    RowGroups,
+    Permute {
+        seed: u64,
+    },
+}
+
+/// How the rows of a shuffled scan's tasks are mixed.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Mixing {
+    pub seed: u64,
+    /// In rows, if the caller chose it.
+    pub window: Option<u64>,
+}
+
 impl BoundScan {
+    /// The same scan, of just these tasks.
+    pub fn with_plan(&self, tasks: Arc<[FileTask]>) -> Self {
+        Self { plan: Some(tasks), arrangements: Vec::new(), ..self.clone() }
+    }
+
+    pub fn arranged(&self, arrangement: Arrangement) -> Self {
+        Self { arrangements: [&self.arrangements[..], &[arrangement]].concat(), ..self.clone() }
+    }
+
     /// What `now()` gives, in microseconds since 1970.
     pub fn now(&self) -> i64 {
         self.unbound_filter.1.now

@@ -12,7 +12,7 @@ use icesift_table::{PlanOptions, Version};
 use crate::bound_scan::BoundScan;
 use crate::capacity::check_threads;
 use crate::clauses::Names;
-use crate::columns::{Projection, with_metadata_columns};
+use crate::columns::{Projection, change_columns, with_metadata_columns};
 use crate::indexing::IndexSummary;
 use crate::param::Param;
 use crate::predicate::{Predicate, RowFilter};
@@ -35,6 +35,7 @@ pub struct ScanBuilder {
     versions: Vec<Version>,
     appended_since: Option<i64>,
     skips_overwrites: bool,
+    changes_since: Option<Option<i64>>,
     order: Vec<String>,
     limit: Option<u64>,
     settings: Settings,
@@ -44,6 +45,24 @@ impl Table {
     /// Starts a scan of all rows and columns, for the builder to narrow down.
     pub fn scan(&self) -> ScanBuilder {
         ScanBuilder::new(self.clone())
+    }
+
+    /// Starts a scan of the rows that each commit after the snapshot `since` deleted and inserted, or each commit at all.
+    /// It ends at the snapshot that the builder picks, which [`Scan::snapshot_id`] then tells.
+    ///
+    /// Commits come oldest first, each with its deletes before its inserts. The columns `_change_type`, `_change_ordinal`
+    /// and `_commit_snapshot_id` follow the selected ones. A compaction gives no rows, and neither does a row that a
+    /// commit deleted and inserted unchanged.
+    ///
+    /// ```
+    /// let table = icesift::Table::open("../../examples/trips")?;
+    /// let changes = table.changes(None).select(["id"]).build()?;
+    /// assert_eq!(changes.schema().field(1).name(), "_change_type");
+    /// assert_eq!(table.changes(changes.snapshot_id()).build()?.count()?, 0);
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn changes(&self, since: Option<i64>) -> ScanBuilder {
+        ScanBuilder { changes_since: Some(since), ..self.scan() }
     }
 
     /// Indexes a column, so that `=` and `IN` read only the runs of rows that may match. Nothing is written to the table.
@@ -83,6 +102,7 @@ impl ScanBuilder {
             versions: Vec::new(),
             appended_since: None,
             skips_overwrites: false,
+            changes_since: None,
             order: Vec::new(),
             limit: None,
             settings,
@@ -257,10 +277,16 @@ impl ScanBuilder {
             InvalidArgument,
             "an order needs a limit; to sort all the rows, use a query engine"
         );
-        let Self { appended_since, skips_overwrites, .. } = self;
-        let mut source = self.table.origin.source(TimeTravel { version, appended_since, skips_overwrites })?;
+        let Self { appended_since, skips_overwrites, changes_since, .. } = self;
+        let travel = TimeTravel { version, appended_since, skips_overwrites, changes_since };
+        let mut source = self.table.origin.source(travel)?;
         let columns = source.columns();
         let fields = with_metadata_columns(columns, source.metadata_columns(), self.binding.case_sensitive);
+        for column in change_columns().iter().filter(|_| changes_since.is_some()) {
+            let (name, is_offered) = (column.name(), fields.iter().any(|field| field.id == column.id));
+            ensure!(is_offered, Unsupported, "the table has a column `{name}`, a name that its changes need");
+            self.columns.extend((!self.columns.is_empty()).then(|| name.to_owned()));
+        }
         let unbound = self.filter.to_tree()?;
         let bind = || -> Result<_> {
             let filter = bind_with_notes(&unbound, &fields, &self.binding)?;
@@ -286,8 +312,9 @@ impl ScanBuilder {
             unbound_order: self.order.into(),
             limit: self.limit,
             plan: None,
-            shards: Vec::new(),
-            plan_of_shards: Arc::default(),
+            arrangements: Vec::new(),
+            whole_plan: Arc::default(),
+            mixing: None,
             unbound_columns: Arc::new((self.columns, self.string_views)),
             unbound_filter: Arc::new((self.filter, self.binding)),
             settings: self.settings,

@@ -10,11 +10,30 @@ use foldhash::{HashMap, HashSet};
 use icesift_error::{ErrorKind, Result, ensure, error};
 use icesift_expr::syntax::{self, parse_selected};
 use icesift_expr::{BindOptions, Column, Expr, Field, ROW_INDEX_ID, Scalar, Step, bind_column, find_column};
-use icesift_table::FILE_ID;
+use icesift_table::{CHANGE_ORDINAL_ID, CHANGE_TYPE_ID, COMMIT_SNAPSHOT_ID_ID, FILE_ID, is_metadata_column};
 
 /// The metadata columns that every scan has.
 pub(crate) fn file_columns() -> Vec<Field> {
     vec![flat_field(FILE_ID, "_file", DataType::Utf8, false), flat_field(ROW_INDEX_ID, "_pos", DataType::Int64, false)]
+}
+
+/// The metadata columns of a scan of changes, as Java names them.
+pub(crate) fn change_columns() -> [Field; 3] {
+    [
+        flat_field(CHANGE_TYPE_ID, "_change_type", DataType::Utf8, false),
+        flat_field(CHANGE_ORDINAL_ID, "_change_ordinal", DataType::Int32, false),
+        flat_field(COMMIT_SNAPSHOT_ID_ID, "_commit_snapshot_id", DataType::Int64, false),
+    ]
+}
+
+/// The terms of a filter that can't fail and go by a row's values alone, so that they hold for all its copies or for
+/// none; and the other terms.
+pub(crate) fn split_by_values(filter: &Expr) -> (Expr, Expr) {
+    let is_on_values = |term: &Expr| {
+        !term.can_fail() && !term.uses_row_index() && !term.columns().iter().any(|it| is_metadata_column(it.id))
+    };
+    let (on_values, others) = filter.conjuncts().iter().cloned().partition(is_on_values);
+    (Expr::all_of(on_values), Expr::all_of(others))
 }
 
 /// The table's columns, then the metadata columns whose names they haven't taken.

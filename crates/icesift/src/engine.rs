@@ -12,7 +12,7 @@ use icesift_expr::{Column, Expr, Facts, Scalar, Value, bind_with_notes, repeat};
 use crate::batches::Batches;
 use crate::bound_scan::BoundScan;
 use crate::plan::ScanPlan;
-use crate::planner::{Purpose, ScanPlanner};
+use crate::planner::Purpose;
 use crate::predicate::{Predicate, RowFilter};
 use crate::run::Run;
 use crate::scan::Scan;
@@ -53,17 +53,17 @@ pub fn totals(scan: &Scan) -> Option<Totals> {
 /// A plan whose tasks keep the bounds of the selected columns, for [`bounds`] and for [`Engine::wanted_rows`].
 pub fn plan(scan: &Scan) -> Result<ScanPlan> {
     let columns: Vec<_> = scan.0.projection.expr.args().iter().filter_map(flat_column).cloned().collect();
-    Ok(ScanPlan::new(scan, ScanPlanner::start(&scan.0, &scan.0.new_run(), Purpose::Storing, &columns)?.tasks()?))
+    Ok(ScanPlan::new(scan, scan.tasks(Purpose::Storing, &columns)?))
 }
 
 /// `None` if only the files themselves can tell.
 pub fn row_counts(plan: &ScanPlan) -> Option<RowCounts> {
     plan.tasks.iter().try_fold(RowCounts { are_exact: true, ..RowCounts::default() }, |mut counts, task| {
         let share = task.weight() as f64 / task.size.max(1) as f64;
-        let rows = if task.slice.is_some() { (task.record_count as f64 * share) as u64 } else { task.record_count };
+        let rows = if task.slice.is_some() { (task.record_count as f64 * share) as u64 } else { task.rows() };
         let sum = if task.residual.is_true() { &mut counts.matching } else { &mut counts.undecided };
         *sum = sum.saturating_add(rows);
-        counts.are_exact &= task.residual.is_true() && task.slice.is_none() && task.deletes.is_empty();
+        counts.are_exact &= task.known_rows().is_some();
         (!task.is_record_count_doubted).then_some(counts)
     })
 }

@@ -71,7 +71,7 @@ impl Scan {
                 "an index is kept in a cache folder; open the table in a session with a `cache_dir`"
             )
         })?;
-        let (files, key) = (with_keys(&run, self.tasks(Purpose::Reading)?)?, scan.source.column_key(&column));
+        let (files, key) = (with_keys(&run, self.tasks(Purpose::Reading, &[])?)?, scan.source.column_key(&column));
         if let Some((task, _)) = files.iter().find(|(_, key)| key.is_none()) {
             let path = run.storage.describe(&task.path);
             return Err(error!(
@@ -155,8 +155,8 @@ fn build_segment(
     folder: &Folder,
     spans: Vec<Pending<'_>>,
 ) -> Result<()> {
-    let plan = Some(spans.iter().map(|it| task_for(&it.span, it.task)).collect());
-    let only_spans = Arc::new(BoundScan { plan, shards: Vec::new(), filter: Expr::constant(true), ..scan.clone() });
+    let tasks = spans.iter().map(|it| task_for(&it.span, it.task)).collect();
+    let only_spans = Arc::new(BoundScan { filter: Expr::constant(true), ..scan.with_plan(tasks) });
     let sink = Arc::new(IndexKeys::new(column, SegmentBuilder::new(spans.iter().map(|it| it.span.clone()).collect())));
     let rows = Stream::fold(&only_spans, run.clone(), sink.clone())?;
     // An index that lacks a row would lose it from every lookup.
@@ -175,5 +175,6 @@ fn build_segment(
 /// The task that reads every row of a span. Deleted rows are among them, since another snapshot may have those.
 fn task_for(span: &Span, task: &FileTask) -> FileTask {
     let residual = Expr::row_index().is_within(span.rows.start.into()..span.rows.end.into());
-    FileTask { residual, before_metrics: None, facts: None, deletes: Deletes::default(), slice: None, ..task.clone() }
+    let whole_file = FileTask { deletes: Deletes::default(), slice: None, positions: None, ..task.clone() };
+    FileTask { residual, before_metrics: None, facts: None, ..whole_file }
 }

@@ -17,20 +17,25 @@
 #![warn(missing_docs)]
 
 mod aggregation;
+mod arrange;
 mod batches;
 mod bound_scan;
 mod builder;
 mod cache;
 mod capacity;
 mod catalog;
+mod changes;
 mod clauses;
 mod columns;
+mod derived;
 #[doc(hidden)]
 pub mod engine;
 mod footers;
 mod indexes;
 mod indexing;
 mod inspect;
+mod matching;
+mod mixer;
 mod open;
 mod ordered;
 mod param;
@@ -39,7 +44,9 @@ mod planner;
 mod predicate;
 mod progress;
 mod provenance;
+mod random;
 mod reader;
+mod rebatch;
 mod refresh;
 mod report;
 mod run;
@@ -49,6 +56,7 @@ mod serialized;
 mod session;
 mod sink;
 mod source;
+mod start;
 mod stored_plan;
 mod stream;
 mod table;

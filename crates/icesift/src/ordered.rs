@@ -51,7 +51,7 @@ fn search(scan: &Arc<BoundScan>, run: &Arc<Run>, limit: u64, also_read: &[Column
     let plan = files
         .iter()
         .flat_map(|(task, rows)| sink.in_plan_order().map(|group| task_for(rows.clone(), task, &group.expr)));
-    let only_winners = Arc::new(BoundScan { plan: Some(plan.collect()), ..BoundScan::clone(scan) });
+    let only_winners = Arc::new(scan.with_plan(plan.collect()));
     let stream = Stream::new(&only_winners, run.clone(), sink.clone(), Consumer::Streams);
     let batches = run.tally.revisiting(|| collect_within_budget(stream, &top))?;
 

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use icesift_error::Result;
 use icesift_table::{FileTask, shares};
 
-use crate::bound_scan::BoundScan;
 use crate::planner::Purpose;
 use crate::scan::Scan;
 
@@ -35,15 +34,15 @@ pub struct ScanPlan {
 impl Scan {
     /// Reads the manifests now, for a plan that can be run many times, split and stored.
     pub fn plan(&self) -> Result<ScanPlan> {
-        Ok(ScanPlan::new(self, self.tasks(Purpose::Storing)?))
+        let first_key = self.0.order.first().map(|key| key.expr.columns()).unwrap_or_default();
+        Ok(ScanPlan::new(self, self.tasks(Purpose::Storing, &first_key)?))
     }
 }
 
 impl ScanPlan {
     pub(crate) fn new(scan: &Scan, tasks: Vec<FileTask>) -> Self {
         let tasks = Arc::<[_]>::from(tasks);
-        let planned = BoundScan { plan: Some(tasks.clone()), shards: Vec::new(), ..BoundScan::clone(&scan.0) };
-        Self { scan: Scan(Arc::new(planned)), tasks }
+        Self { scan: Scan(Arc::new(scan.0.with_plan(tasks.clone()))), tasks }
     }
 
     /// About the most bytes of files that it reads.
@@ -53,6 +52,7 @@ impl ScanPlan {
 
     /// At most `count` plans, and at least one, that together give this one's rows in its order. They are balanced as
     /// [shards](Scan::shard) are, but none is made for only a sliver of a file. A plan with a limit stays whole.
+    /// Each part of a shuffled plan mixes its own rows.
     pub fn split(&self, count: usize) -> Vec<Self> {
         let most = self.tasks.len().max((self.size_in_bytes() / MIN_PART_BYTES) as usize);
         let count = count.min(most);

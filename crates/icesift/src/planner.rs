@@ -1,15 +1,12 @@
 //! A scan's tasks, planned by as many threads as there are and handed on in plan order.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
 use icesift_error::Result;
-use icesift_expr::{Column, Facts};
-use icesift_table::{FileTask, PlanCounters, PlanOptions, shares};
-use tracing::info_span;
+use icesift_expr::Facts;
+use icesift_table::{FileTask, PlanCounters};
 
-use crate::bound_scan::BoundScan;
 use crate::run::Run;
 use crate::scheduler::{Job, Outlet, Resources};
 use crate::source::{Planning, Step};
@@ -34,41 +31,15 @@ pub(crate) enum Purpose {
 }
 
 impl ScanPlanner {
-    /// Each task will keep what is known of `fact_columns`, unless it was planned earlier. For a shard, this finishes
-    /// planning.
-    pub fn start(scan: &BoundScan, run: &Arc<Run>, purpose: Purpose, fact_columns: &[Column]) -> Result<Self> {
-        let of_source = |purpose| Self::of_source(scan, run, purpose, fact_columns);
-        let _span = info_span!(parent: &run.span, "plan", snapshot = scan.source.snapshot_id()).entered();
-        let finished = |tasks, counters| Self { run: run.clone(), planning: Finished::of(tasks, counters) };
-        let of_shard = |tasks: &[FileTask]| {
-            let narrow = |tasks: &[_], &(index, count): &_| shares(tasks, index..index + 1, count).remove(0);
-            scan.shards.iter().fold(Cow::from(tasks), |tasks, shard| narrow(&tasks, shard).into()).into_owned()
-        };
-        match (&scan.plan, purpose) {
-            (Some(tasks), _) => Ok(finished(of_shard(tasks), PlanCounters::default())),
-            (None, _) if scan.shards.is_empty() => of_source(purpose),
-            (None, Purpose::Explaining) => {
-                let whole = of_source(purpose)?;
-                Ok(finished(of_shard(&whole.tasks()?), whole.counters()))
-            }
-            (None, _) => {
-                let plan = || of_source(Purpose::Storing)?.tasks().map(Box::new);
-                Ok(finished(of_shard(scan.plan_of_shards.get_or_try_init(plan)?), PlanCounters::default()))
-            }
-        }
+    pub fn new(run: &Arc<Run>, planning: Box<dyn Planning>) -> Self {
+        Self { run: run.clone(), planning: planning.into() }
     }
 
-    fn of_source(scan: &BoundScan, run: &Arc<Run>, purpose: Purpose, fact_columns: &[Column]) -> Result<Self> {
-        let options = PlanOptions {
-            residual_cache_size: run.settings.residual_cache_size,
-            explain: purpose == Purpose::Explaining,
-            keeps_metrics: purpose == Purpose::Storing,
-            fact_columns: fact_columns.to_vec(),
-            warnings: run.warnings.clone(),
-        };
-        let start = || run.settings.interrupt.heard_in(|| scan.source.plan(run, &scan.filter, options));
-        let planning = run.tally.planning.time(start).inspect_err(|error| run.note_failure(error))?;
-        Ok(Self { run: run.clone(), planning: planning.into() })
+    /// For tasks that are all known already.
+    pub fn finished(run: &Arc<Run>, tasks: Vec<FileTask>, mut counters: PlanCounters) -> Self {
+        counters.files.kept = tasks.len() as u64;
+        counters.files.total = counters.files.total.max(counters.files.kept);
+        Self::new(run, Box::new(Finished { tasks, counters }))
     }
 
     /// In plan order.
@@ -113,18 +84,9 @@ impl ScanPlanner {
     }
 }
 
-/// Tasks that are all known already.
 struct Finished {
     tasks: Vec<FileTask>,
     counters: PlanCounters,
-}
-
-impl Finished {
-    fn of(tasks: Vec<FileTask>, mut counters: PlanCounters) -> Arc<dyn Planning> {
-        counters.files.kept = tasks.len() as u64;
-        counters.files.total = counters.files.total.max(counters.files.kept);
-        Arc::new(Self { tasks, counters })
-    }
 }
 
 impl Planning for Finished {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use icesift_cache::Key;
-use icesift_error::{Error, ErrorKind, Result, WarningListener, Warnings};
+use icesift_error::{Error, ErrorKind, Result, WarningListener, Warnings, ensure};
 use icesift_format::Footer;
-use icesift_storage::{Opening, Storage};
+use icesift_storage::{Opening, Storage, is_stopped};
 use icesift_table::{FileFormat, FileTask};
 use tracing::{Span, debug_span, info_span};
 
@@ -58,6 +58,12 @@ impl Run {
         Self { warnings: self.warnings.clone(), ..Self::new(&self.settings, &self.storage, self.is_remote) }
     }
 
+    /// For work on the caller's thread, which no pipeline can stop.
+    pub fn check_not_interrupted(&self) -> Result<()> {
+        ensure!(!self.settings.interrupt.heard_in(is_stopped), Cancelled, "the scan was interrupted");
+        Ok(())
+    }
+
     pub fn memory_budget(&self) -> usize {
         self.settings.capacity.memory_budget
     }
@@ -94,6 +100,18 @@ impl Run {
     /// What indexes know a data file by: what its table records of it, or else its ETag or its times.
     pub fn file_key(&self, task: &FileTask, footer: &dyn Footer) -> Option<Key> {
         self.storage.recorded_key(task.id()).or(footer.source().key())
+    }
+
+    /// The rows of a task's file. Only a count that was already doubted may differ from them.
+    pub fn checked_rows(&self, task: &FileTask, footer: &dyn Footer) -> Result<u64> {
+        let (rows, recorded) = (footer.rows(), task.record_count);
+        ensure!(
+            rows == recorded || task.is_record_count_doubted,
+            Corrupt,
+            "{} has {rows} rows, but its manifest says {recorded}",
+            self.storage.describe(&task.path)
+        );
+        Ok(rows)
     }
 
     pub fn read_footer_of(&self, task: &FileTask, resources: &dyn Resources) -> Result<Arc<dyn Footer>> {

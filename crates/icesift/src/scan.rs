@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
-use icesift_error::{Result, ensure};
+use icesift_error::Result;
+use icesift_expr::Column;
 
 use crate::batches::Batches;
 use crate::bound_scan::BoundScan;
@@ -16,8 +17,8 @@ use crate::task::FileTask;
 
 /// A filter and columns, bound to one snapshot. Each method runs it anew, and clones are cheap.
 ///
-/// Unless it is [ordered](crate::ScanBuilder::order_by), rows come in plan order. Either order is the same on every run
-/// and for any number of threads.
+/// Unless it is [ordered](crate::ScanBuilder::order_by) or [shuffled](Self::shuffle), rows come in plan order. Each order
+/// is the same on every run and for any number of threads.
 #[derive(Clone)]
 pub struct Scan(pub(crate) Arc<BoundScan>);
 
@@ -27,7 +28,7 @@ impl Scan {
         self.0.projection.schema.clone()
     }
 
-    /// The snapshot that it reads, or `None` for an empty table or plain files.
+    /// The snapshot that it reads, or at which its changes end. It is `None` for an empty table or plain files.
     pub fn snapshot_id(&self) -> Option<i64> {
         self.0.source.snapshot_id()
     }
@@ -35,6 +36,18 @@ impl Scan {
     /// Streams the rows, reading ahead within the memory budget. Work starts with the first `next`.
     pub fn batches(&self) -> Batches {
         Batches::of_rows(&self.0, self.0.new_run(), Consumer::Streams)
+    }
+
+    /// [`batches`](Self::batches) without its first `offset` rows, to go on where an earlier stream stopped. Row groups
+    /// before that are only counted, which reads none of them unless a filter or an equality delete must be tested.
+    ///
+    /// ```
+    /// let scan = icesift::Table::open("../../examples/trips")?.scan().build()?.shuffle(7, None)?;
+    /// assert_eq!(scan.batches_from(scan.count()? - 2).next().unwrap()?.num_rows(), 2);
+    /// # Ok::<(), icesift::Error>(())
+    /// ```
+    pub fn batches_from(&self, offset: u64) -> Batches {
+        Batches::from_row(&self.0, self.0.new_run(), Consumer::Streams, offset)
     }
 
     /// All the rows at once. This is quicker than collecting [`batches`](Self::batches), as no thread waits its turn.
@@ -68,34 +81,11 @@ impl Scan {
     /// # Ok::<(), icesift::Error>(())
     /// ```
     pub fn plan_files(&self) -> Result<Vec<FileTask>> {
-        Ok(self.tasks(Purpose::Reading)?.into_iter().map(FileTask).collect())
+        Ok(self.tasks(Purpose::Reading, &[])?.into_iter().map(FileTask).collect())
     }
 
-    /// One of `count` scans that together give each row exactly once, and in order of their indices give this
-    /// scan's order. They are balanced by the bytes of the files, and a large file is divided by its row groups.
-    ///
-    /// The first shard to run makes the plan for all the shards of this scan.
-    ///
-    /// ```
-    /// let scan = icesift::Table::open("../../examples/trips")?.scan().filter("fare > 20").build()?;
-    /// assert_eq!(scan.shard(0, 2)?.count()? + scan.shard(1, 2)?.count()?, scan.count()?);
-    /// # Ok::<(), icesift::Error>(())
-    /// ```
-    pub fn shard(&self, index: usize, count: usize) -> Result<Self> {
-        ensure!(index < count, InvalidArgument, "there is no shard {index} of {count}; they are counted from 0");
-        ensure!(
-            self.0.limit.is_none(),
-            InvalidArgument,
-            "a scan with a limit can't be sharded, as no shard knows how many rows the others have"
-        );
-        let shards = [&self.0.shards[..], &[(index, count)]].concat();
-        Ok(Self(Arc::new(BoundScan { shards, ..BoundScan::clone(&self.0) })))
-    }
-
-    pub(crate) fn tasks(&self, purpose: Purpose) -> Result<Vec<icesift_table::FileTask>> {
-        let first_key = self.0.order.first().filter(|_| purpose == Purpose::Storing);
-        let fact_columns = first_key.map(|key| key.expr.columns()).unwrap_or_default();
-        ScanPlanner::start(&self.0, &self.0.new_run(), purpose, &fact_columns)?.tasks()
+    pub(crate) fn tasks(&self, purpose: Purpose, fact_columns: &[Column]) -> Result<Vec<icesift_table::FileTask>> {
+        ScanPlanner::start(&self.0, &self.0.new_run(), purpose, fact_columns)?.tasks()
     }
 }
 

@@ -6,7 +6,7 @@ use icesift_expr::Param;
 use icesift_table::StoredTasks;
 use serde::{Deserialize, Serialize};
 
-use crate::bound_scan::BoundScan;
+use crate::bound_scan::{BoundScan, Mixing};
 use crate::plan::ScanPlan;
 use crate::predicate::RowFilter;
 use crate::scan::Scan;
@@ -15,14 +15,22 @@ use crate::scan::Scan;
 /// would give too few rows, and so a digest of each comes with them.
 #[derive(Serialize, Deserialize)]
 enum StoredPlan {
-    V1 { source: u128, filter: u128, now: i64, tasks: StoredTasks },
+    V1 {
+        source: u128,
+        filter: u128,
+        now: i64,
+        tasks: StoredTasks,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        mixing: Option<Mixing>,
+    },
 }
 
 impl ScanPlan {
     /// The plan for [`Scan::restore_plan`], in this or any later release. It holds no credentials.
     pub fn to_bytes(&self) -> Vec<u8> {
         let (source, filter) = digests(&self.0);
-        let stored = StoredPlan::V1 { source, filter, now: self.0.now(), tasks: StoredTasks::of(&self.tasks) };
+        let (now, tasks, mixing) = (self.0.now(), StoredTasks::of(&self.tasks), self.0.mixing);
+        let stored = StoredPlan::V1 { source, filter, now, tasks, mixing };
         serde_json::to_vec(&stored).expect("its keys are strings and numbers")
     }
 }
@@ -33,7 +41,7 @@ impl Scan {
     /// The plan must have been made for the same snapshot and the same filter, with the same parameters. In the
     /// restored plan, `now()` is still the time at which the plan's own scan was built.
     pub fn restore_plan(&self, bytes: &[u8]) -> Result<ScanPlan> {
-        let StoredPlan::V1 { source, filter, now, tasks } = serde_json::from_slice(bytes)
+        let StoredPlan::V1 { source, filter, now, tasks, mixing } = serde_json::from_slice(bytes)
             .map_err(|_| error!(Unsupported, "the plan was stored by a newer icesift, or is damaged"))?;
         let own = digests(&self.0);
         ensure!(source == own.0, InvalidArgument, "the plan is for another table, snapshot or schema than the scan");
@@ -43,11 +51,16 @@ impl Scan {
             "the plan is for another filter than the scan's, or other parameters"
         );
         ensure!(
-            self.0.shards.is_empty(),
+            self.0.arrangements.is_empty(),
             InvalidArgument,
-            "restore the plan with the whole scan, and not with a shard"
+            "restore the plan with the whole scan, and not with a shard, a sample or a shuffle of it"
         );
-        let scan = Scan(self.0.built_at(now)?.into());
+        ensure!(
+            mixing.is_none_or(|mixing| mixing.window != Some(0) && self.0.limit.is_none()),
+            InvalidArgument,
+            "the plan is shuffled, so the scan can have no limit"
+        );
+        let scan = Scan(BoundScan { mixing, ..self.0.built_at(now)? }.into());
         Ok(ScanPlan::new(&scan, scan.0.source.unpack(&tasks, &scan.0.filter)?))
     }
 }

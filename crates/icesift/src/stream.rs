@@ -1,29 +1,35 @@
 //! One run of a scan into a sink, as a stream of the sink's batches.
 
+use std::iter::once;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{mem, process};
 
 use arrow::array::RecordBatch;
-use icesift_error::{Result, bail};
+use icesift_error::{Result, ensure};
+use icesift_table::{FileTask, PlanCounters};
 
 use crate::bound_scan::BoundScan;
-use crate::planner::{Purpose, ScanPlanner};
+use crate::planner::ScanPlanner;
 use crate::reader::{Reader, Round, Rounds};
 use crate::run::Run;
 use crate::scheduler::{Pipeline, Weight};
 use crate::sink::Sink;
 
+/// Plans whose rows come one after another. Each is made only once the one before has been read.
+pub(crate) type Plans = Box<dyn Iterator<Item = Result<ScanPlanner>> + Send + Sync>;
+
 /// Work starts with the first `next`. It ends after an error, and dropping it stops the work.
 pub(crate) struct Stream {
-    scan: Arc<BoundScan>,
     reader: Arc<Reader>,
     consumer: Consumer,
-    /// With the id of the process that has its threads.
-    work: Option<(Work, u32)>,
-    has_ended: bool,
+    /// `None` once it has ended.
+    work: Option<Work>,
+    /// The id of the process that has its threads, once it has any.
+    owner: Option<u32>,
 }
 
 struct Work {
+    plans: Plans,
     /// The lock only makes the stream `Sync`.
     rounds: Mutex<Rounds>,
     pipeline: Option<Pipeline<RecordBatch>>,
@@ -38,42 +44,53 @@ pub(crate) enum Consumer {
 }
 
 impl Stream {
-    pub fn new(scan: &Arc<BoundScan>, run: Arc<Run>, sink: Arc<dyn Sink>, consumer: Consumer) -> Self {
-        let has_ended = sink.is_full();
-        Self { scan: scan.clone(), reader: Reader::new(scan, run, sink), consumer, work: None, has_ended }
+    pub fn of_plans(reader: Arc<Reader>, plans: Plans, consumer: Consumer) -> Self {
+        let work = Work { plans, rounds: Rounds::InPlanOrder(None).into(), pipeline: None };
+        Self { work: (!reader.sink.is_full()).then_some(work), reader, consumer, owner: None }
     }
 
-    /// Runs a sink that folds its rows, and gives how many it was given.
-    pub fn fold(scan: &Arc<BoundScan>, run: Arc<Run>, sink: Arc<dyn Sink>) -> Result<u64> {
-        count_rows(Self::new(scan, run, sink, Consumer::Collects))
+    /// Of some of the scan's tasks, whose places in plan order are their indices.
+    pub fn of_tasks(
+        scan: &BoundScan,
+        tasks: Vec<FileTask>,
+        run: &Arc<Run>,
+        sink: Arc<dyn Sink>,
+        consumer: Consumer,
+    ) -> Self {
+        let plan = ScanPlanner::finished(run, tasks, PlanCounters::default());
+        Self::of_plans(Reader::new(scan, run.clone(), sink), Box::new(once(Ok(plan))), consumer)
+    }
+
+    pub fn check_not_forked(&self) -> Result<()> {
+        let is_forked = self.owner.is_some_and(|owner| owner != process::id());
+        ensure!(!is_forked, InvalidArgument, "the stream began before this process was forked; start the scan again");
+        Ok(())
     }
 
     fn stop(&mut self) {
         // In a forked child, dropping it would take a lock that one of the parent's threads may have held.
-        mem::forget(self.work.take().filter(|(_, owner)| *owner != process::id()));
+        mem::forget(self.work.take().filter(|_| self.check_not_forked().is_err()));
     }
 
     fn pull(&mut self) -> Result<Option<RecordBatch>> {
-        let reader = &self.reader;
-        let (Work { rounds, pipeline }, owner) = match &mut self.work {
-            Some(started) => started,
-            none => {
-                let plan =
-                    ScanPlanner::start(&self.scan, &reader.run, Purpose::Reading, &reader.guidance.fact_columns)?;
-                none.insert((Work { rounds: Rounds::new(reader.clone(), plan)?.into(), pipeline: None }, process::id()))
-            }
-        };
-        if *owner != process::id() {
-            bail!(InvalidArgument, "the stream began before this process was forked; start the scan again");
-        }
+        self.owner.get_or_insert_with(process::id);
+        let is_own = self.check_not_forked();
+        let (reader, Some(Work { plans, rounds, pipeline })) = (&self.reader, &mut self.work) else { return Ok(None) };
+        is_own?;
+        let rounds = rounds.get_mut().unwrap_or_else(PoisonError::into_inner);
         loop {
             if let Some(batch) = pipeline.as_mut().and_then(Iterator::next) {
                 return Ok(Some(reader.sink.deliver(batch?)));
             }
-            let Some(round) = rounds.get_mut().unwrap_or_else(PoisonError::into_inner).next()? else { return Ok(None) };
-            let mut next = start(round, reader, self.consumer);
-            pipeline.iter().for_each(|earlier| next.follow(earlier));
-            *pipeline = Some(next);
+            if let Some(round) = rounds.next()? {
+                let mut next = start(round, reader, self.consumer);
+                pipeline.iter().for_each(|earlier| next.follow(earlier));
+                *pipeline = Some(next);
+            } else if let Some(plan) = plans.next() {
+                *rounds = Rounds::new(reader.clone(), plan?)?;
+            } else {
+                return Ok(None);
+            }
         }
     }
 }
@@ -105,9 +122,8 @@ impl Iterator for Stream {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let item = if self.has_ended { None } else { self.pull().transpose() };
-        self.has_ended = !matches!(item, Some(Ok(_))) || self.reader.sink.is_full();
-        if self.has_ended {
+        let item = self.pull().transpose();
+        if !matches!(item, Some(Ok(_))) || self.reader.sink.is_full() {
             self.stop();
         }
         if let Some(Err(error)) = &item {

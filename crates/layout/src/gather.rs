@@ -108,6 +108,14 @@ impl StringGather {
     }
 }
 
+/// Arrow's `take`, but faster for strings.
+pub fn gather(values: ArrayRef, indices: &UInt32Array) -> Result<ArrayRef> {
+    match values.null_count() {
+        0 => Dictionary::new(values).gather(indices),
+        _ => Ok(take(&values, indices, None)?),
+    }
+}
+
 pub(crate) struct Dictionary {
     values: ArrayRef,
     /// For strings and binaries: a padded copy, so that the last ones too can be copied as blocks.

@@ -26,7 +26,7 @@ mod structs;
 mod variant;
 
 pub use chunked::Chunk;
-pub use gather::StringGather;
+pub use gather::{StringGather, gather};
 pub use leaf::Leaf;
 pub use optimizer::optimize;
 pub use plan::{LayoutPlan, LazyPlan};

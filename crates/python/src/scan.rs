@@ -30,6 +30,10 @@ impl Scan {
         Ok(Self { scan, warnings })
     }
 
+    fn derived(&self, scan: icesift::Result<icesift::Scan>) -> PyResult<Self> {
+        Ok(Self { scan: scan.map_err(raise)?, warnings: self.warnings.clone() })
+    }
+
     fn aggregation(&self, aggregates: &Bound<'_, PyAny>, keys: &Bound<'_, PyAny>) -> PyResult<icesift::Aggregation> {
         let aggregates = argument::<Vec<String>>("aggregates", aggregates)?;
         Ok(self.scan.aggregate(aggregates).group_by(argument::<Vec<String>>("group_by", keys)?))
@@ -57,8 +61,17 @@ impl Scan {
         stream::to_pyarrow(py, self.scan.schema(), batches)
     }
 
-    fn batches(&self) -> Batches {
-        Batches { batches: Some(self.scan.batches()).into(), warnings: self.warnings.clone() }
+    #[pyo3(signature = (batch_size=None, offset=None))]
+    fn batches(&self, batch_size: Option<&Bound<'_, PyAny>>, offset: Option<&Bound<'_, PyAny>>) -> PyResult<Batches> {
+        let mut batches = self.scan.batches_from(offset.map_or(Ok(0), |offset| argument("offset", offset))?);
+        if let Some(rows) = batch_size {
+            batches = batches.with_size(argument("batch_size", rows)?).map_err(raise)?;
+        }
+        Ok(Batches { batches: Some(batches).into(), warnings: self.warnings.clone() })
+    }
+
+    fn snapshot_id(&self) -> Option<i64> {
+        self.scan.snapshot_id()
     }
 
     /// With `dictionaries`, strings come as dictionary arrays.
@@ -105,10 +118,23 @@ impl Scan {
     }
 
     fn shard(&self, index: &Bound<'_, PyAny>, count: &Bound<'_, PyAny>) -> PyResult<Self> {
-        self.scan
-            .shard(argument("index", index)?, argument("count", count)?)
-            .map(|scan| Self { scan, warnings: self.warnings.clone() })
-            .map_err(raise)
+        self.derived(self.scan.shard(argument("index", index)?, argument("count", count)?))
+    }
+
+    fn even_shard(&self, index: &Bound<'_, PyAny>, count: &Bound<'_, PyAny>) -> PyResult<Self> {
+        self.derived(self.scan.even_shard(argument("index", index)?, argument("count", count)?))
+    }
+
+    fn rows(&self, start: u64, end: u64) -> PyResult<Self> {
+        self.derived(self.scan.rows(start..end))
+    }
+
+    fn shuffle(&self, seed: &Bound<'_, PyAny>, window: &Bound<'_, PyAny>) -> PyResult<Self> {
+        self.derived(self.scan.shuffle(argument("seed", seed)?, argument("window", window)?))
+    }
+
+    fn sample(&self, fraction: &Bound<'_, PyAny>, seed: &Bound<'_, PyAny>) -> PyResult<Self> {
+        self.derived(self.scan.sample(argument("fraction", fraction)?, argument("seed", seed)?))
     }
 
     fn plan(&self, py: Python<'_>) -> PyResult<ScanPlan> {

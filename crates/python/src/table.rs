@@ -124,7 +124,10 @@ impl Table {
         params: Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>, bool)>,
         options: &Bound<'py, PyDict>,
     ) -> PyResult<Scan> {
-        let mut scan = self.0.scan();
+        let mut scan = match arguments.get_item("changes_since")? {
+            Some(since) => self.0.changes(argument("since", &since)?),
+            None => self.0.scan(),
+        };
         for (name, value) in arguments {
             scan = with_argument(scan, name.extract()?, &value)?;
         }
@@ -145,7 +148,8 @@ fn with_argument(scan: ScanBuilder, name: &str, value: &Bound<'_, PyAny>) -> PyR
         "selected_fields" => scan.select(argument::<Vec<String>>(name, value)?),
         "case_sensitive" => scan.case_sensitive(argument(name, value)?),
         "skip_overwrites" => scan.skip_overwrites(argument(name, value)?),
-        _ if value.is_none() => scan,
+        _ if value.is_none() || name == "changes_since" => scan,
+        "until" => scan.snapshot_id(argument(name, value)?),
         "order_by" => scan.order_by(argument::<Vec<String>>(name, value)?),
         "appended_since" => scan.appended_since(argument(name, value)?),
         "snapshot_id" => scan.snapshot_id(argument(name, value)?),

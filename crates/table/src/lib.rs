@@ -25,6 +25,7 @@ mod tests;
 mod value;
 
 pub use crate::deletes::{DeleteFile, DeleteIndex, DeleteKind, Deletes, EqualityGroup, decode_deletion_vector};
+pub use crate::history::bad_start;
 pub use crate::inspect::{Inventory, PartitionTotals};
 pub use crate::manifest::{FileFormat, Manifest, ManifestContent, ManifestFile, decode_manifest_list};
 pub use crate::metadata::{
@@ -33,8 +34,8 @@ pub use crate::metadata::{
 };
 pub use crate::partition::{Partition, PartitionColumn, PartitionType, Transform};
 pub use crate::plan::{
-    CacheCounters, FileTask, Funnel, PlanCounters, PlanOptions, Planner, Slice, StoredTasks, TermCounters,
-    plan_listed_files, shares,
+    CacheCounters, Change, ChangeType, FileTask, Funnel, PlanCounters, PlanOptions, Planner, Slice, StoredTasks,
+    TermCounters, plan_listed_files, position_range, ranked, shares,
 };
 pub use crate::table::{Table, Version};
 
@@ -48,6 +49,12 @@ const PARTITION_ID: i32 = i32::MAX - 5;
 pub const DELETE_FILE_PATH_ID: i32 = i32::MAX - 101;
 /// The field id of `pos` in a position delete file.
 pub const DELETE_POSITION_ID: i32 = i32::MAX - 102;
+/// The field id of the metadata column `_change_type`.
+pub const CHANGE_TYPE_ID: i32 = i32::MAX - 104;
+/// The field id of the metadata column `_change_ordinal`.
+pub const CHANGE_ORDINAL_ID: i32 = i32::MAX - 105;
+/// The field id of the metadata column `_commit_snapshot_id`.
+pub const COMMIT_SNAPSHOT_ID_ID: i32 = i32::MAX - 106;
 /// The field id of the metadata column `_row_id`.
 pub const ROW_ID_ID: i32 = i32::MAX - 107;
 /// The field id of the metadata column `_last_updated_sequence_number`.

@@ -138,7 +138,8 @@ class Table:
         entries = [
             Entry(e.file, DELETED if e.file in removed else EXISTING, e.sequence_number or inherited) for e in live
         ]
-        return self.write_manifest(entries, sequence_number)
+        rewritten = self.write_manifest(entries, sequence_number)
+        return rewritten | {"added_snapshot_id": 101 + len(self.metadata["snapshots"])}
 
     def write_manifest(self, entries, sequence_number):
         path, spec_id = self.new_path("metadata/manifest-{}.avro"), entries[0].file["spec_id"]

@@ -10,18 +10,14 @@ use crate::Result;
 /// A spreadsheet may run a cell that starts with one of these. In some languages it takes the wide forms too.
 const FORMULA_STARTS: [char; 11] = ['=', '+', '-', '@', '\t', '\r', '\n', '＝', '＋', '－', '＠'];
 
-pub fn write(
-    out: &mut impl Write,
-    schema: &Schema,
-    batches: impl Batches,
-    delimiter: u8,
-    escape_formulas: bool,
-) -> Result<()> {
+pub fn write_header(out: &mut impl Write, schema: &Schema, delimiter: u8, escape_formulas: bool) -> io::Result<()> {
     for (position, field) in schema.fields().iter().enumerate() {
         write_field(out, delimiter, position, Some(field.name()), escape_formulas)?;
     }
-    out.write_all(b"\n")?;
+    out.write_all(b"\n")
+}
 
+pub fn write_rows(out: &mut impl Write, batches: impl Batches, delimiter: u8, escape_formulas: bool) -> Result<()> {
     let mut buffer = String::new();
     for batch in batches {
         let batch = batch?;

@@ -2,6 +2,7 @@
 
 mod binary;
 mod cells;
+mod continued;
 mod csv;
 mod destination;
 mod file;
@@ -37,7 +38,7 @@ pub trait Batches: Iterator<Item = Result<RecordBatch>> {}
 
 impl<T: Iterator<Item = Result<RecordBatch>>> Batches for T {}
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct OutputArgs {
     /// How to write the rows; by default, as the output file's extension says, or else as a table
     #[arg(short, long, value_enum, help_heading = "Output")]
@@ -63,14 +64,7 @@ impl OutputArgs {
         has_limit: bool,
         rows: impl FnOnce(&Destination, Option<u64>) -> Result<(SchemaRef, B)>,
     ) -> Result<()> {
-        let format = match (self.format, &self.output) {
-            (Some(format), _) => format,
-            (None, Some(path)) => Format::of_file(path)?,
-            (None, None) => Format::Table,
-        };
-        if self.escape_formulas && !matches!(format, Format::Csv | Format::Tsv) {
-            return Err("--escape-formulas is for CSV and TSV; give --format csv or --format tsv".into());
-        }
+        let format = self.format()?;
         Destination::fill(self.output.as_deref(), |out| {
             if (format.is_binary() || self.is_gzip()) && out.is_terminal() {
                 return Err("this format is not for a terminal; name a file with -o, or use a pipe".into());
@@ -97,6 +91,18 @@ impl OutputArgs {
         })
     }
 
+    fn format(&self) -> Result<Format> {
+        let format = match (self.format, &self.output) {
+            (Some(format), _) => format,
+            (None, Some(path)) => Format::of_file(path)?,
+            (None, None) => Format::Table,
+        };
+        if self.escape_formulas && !matches!(format, Format::Csv | Format::Tsv) {
+            return Err("--escape-formulas is for CSV and TSV; give --format csv or --format tsv".into());
+        }
+        Ok(format)
+    }
+
     fn write_whole(
         &self,
         out: &mut (impl Write + Send),
@@ -107,8 +113,10 @@ impl OutputArgs {
         match format {
             Format::Table => table::write(out, &schema, batches),
             Format::Vertical => vertical::write(out, &schema, batches),
-            Format::Csv => csv::write(out, &schema, batches, b',', self.escape_formulas),
-            Format::Tsv => csv::write(out, &schema, batches, b'\t', self.escape_formulas),
+            Format::Csv | Format::Tsv => {
+                csv::write_header(out, &schema, format.delimiter(), self.escape_formulas)?;
+                csv::write_rows(out, batches, format.delimiter(), self.escape_formulas)
+            }
             Format::Json => json::write_array(out, batches),
             Format::Jsonl => json::write_lines(out, batches),
             Format::Parquet => binary::write_parquet(out, schema, batches, self.is_gzip()),

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use icesift_error::Result;
-use icesift_expr::{Column, Expr, Facts, Field, residual};
+use icesift_expr::{Expr, Facts, Field, residual};
 use icesift_format::{File, Footer};
-use icesift_table::{FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, Partition, ROW_ID_ID};
+use icesift_table::{FileTask, Partition};
 
+use super::inherited::is_inherited;
 use crate::bound_scan::BoundScan;
 use crate::columns::{unnamed_struct, without_columns};
 use crate::indexes::Indexes;
@@ -32,21 +33,20 @@ pub(crate) struct Reader {
     pub(super) fields: Arc<[Field]>,
     pub(super) filter: Expr,
     pub indexes: Indexes,
-    /// Whether the filter or the sink needs a column of row lineage.
-    pub(super) uses_lineage: bool,
+    /// Whether the filter or the sink needs a column that rows inherit from their task.
+    pub(super) uses_inherited: bool,
 }
 
 impl Reader {
     pub fn new(scan: &BoundScan, run: Arc<Run>, sink: Arc<dyn Sink>) -> Arc<Self> {
-        let is_lineage = |column: &Column| matches!(column.id, ROW_ID_ID | LAST_UPDATED_SEQUENCE_NUMBER_ID);
-        let uses_lineage = [&scan.filter, sink.columns()].map(Expr::columns).iter().flatten().any(is_lineage);
+        let uses_inherited = [&scan.filter, sink.columns()].map(Expr::columns).iter().flatten().any(is_inherited);
         let mut guidance = sink.guidance();
-        // A file's facts are about what it stores, whereas most rows inherit their lineage.
-        guidance.fact_columns.retain(|column| !is_lineage(column));
+        // A file's facts are about what it stores.
+        guidance.fact_columns.retain(|column| !is_inherited(column));
         let fact_columns = unnamed_struct(guidance.fact_columns.iter().cloned().map(Expr::column));
         let (source, fields) = (scan.source.clone(), scan.fields.clone());
         let (filter, indexes) = (scan.filter.clone(), Indexes::new(&*source, &scan.filter));
-        Arc::new(Self { run, sink, guidance, fact_columns, source, fields, filter, indexes, uses_lineage })
+        Arc::new(Self { run, sink, guidance, fact_columns, source, fields, filter, indexes, uses_inherited })
     }
 
     /// Deals with a subtree by its facts, if that is enough, and gives how many of its rows the sink took in.
@@ -69,8 +69,7 @@ impl Reader {
 
     /// The same for a file, by what its manifest says.
     pub fn settle_file(&self, task: &FileTask) -> Result<Option<u64>> {
-        let is_whole = task.deletes.is_empty() && task.slice.is_none() && !task.is_record_count_doubted;
-        self.settle(Level::File, task, (is_whole && task.residual.is_true()).then_some(task.record_count))
+        self.settle(Level::File, task, task.known_rows())
     }
 
     /// Whether the indexes show, without opening it, that a file has no matching row.

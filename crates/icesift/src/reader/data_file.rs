@@ -4,14 +4,16 @@ use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 
-use icesift_error::{Context, Result, ensure, warning};
-use icesift_expr::{Column, Expr, Facts, May, Scalar, ranks, residual};
+use icesift_error::{Context, Result, warning};
+use icesift_expr::{Column, Expr, Facts, May, ranks, residual};
 use icesift_format::{File, FilePart};
-use icesift_table::{FileTask, LAST_UPDATED_SEQUENCE_NUMBER_ID, ROW_ID_ID};
+use icesift_table::{FileTask, position_range};
 use roaring::RoaringTreemap;
 
 use super::context::{Reader, by_rank};
 use super::deletes::{DeletedKeys, KeyColumns, Loaded, TaskDeletes};
+use super::inherited::with_inherited;
+use super::positions::covering_runs;
 use crate::footers::check_not_encrypted;
 use crate::progress::Unfinished;
 use crate::run::Run;
@@ -31,9 +33,10 @@ pub(crate) struct DataFile {
     /// A struct of the key columns, for each group of equality deletes.
     pub keys: Vec<Expr>,
     pub(super) deleted_keys: Vec<Arc<Loaded<DeletedKeys>>>,
+    /// With those that the task is not for.
     pub deleted_positions: RoaringTreemap,
-    /// The runs of rows that the indexes in the cache folder leave, if there are any indexes.
-    indexed_rows: Option<Vec<Range<u64>>>,
+    /// The runs of rows that the task's positions leave, or else the indexes in the cache folder, if there are any.
+    candidate_rows: Option<Vec<Range<u64>>>,
     /// The memory for what came with the footer, and the file's part in the scan's progress.
     pub while_open: Option<(Reservation, Unfinished)>,
 }
@@ -54,23 +57,18 @@ impl DataFile {
         let Planned { mut task, footer, order } = planned;
         check_not_encrypted(&task.path, task.encrypted)?;
         let footer = footer.or(known_footer).map_or_else(|| run.read_footer_of(&task, resources), Ok)?;
-        let (rows, recorded) = (footer.rows(), task.record_count);
-        ensure!(
-            rows == recorded || task.is_record_count_doubted,
-            Corrupt,
-            "{} has {rows} rows, but its manifest says {recorded}",
-            run.storage.describe(&task.path)
-        );
+        let rows = run.checked_rows(&task, &*footer)?;
         task.record_count = rows;
         run.tally.files_opened.add(1);
 
         let key = (!reader.indexes.is_empty()).then(|| run.file_key(&task, &*footer)).flatten();
-        let indexed_rows = key.map(|key| reader.indexes.candidate_rows(key, rows, &task.residual).collect());
+        let indexed_rows = || key.map(|key| reader.indexes.candidate_rows(key, rows, &task.residual).collect());
+        let candidate_rows = task.positions.as_deref().map(covering_runs).or_else(indexed_rows);
         let mut columns = KeyColumns::new(&reader);
         let keys =
             task.deletes.equality_groups().iter().map(|group| columns.pack(&group.key_ids)).collect::<Result<_>>()?;
         let contents = reader.bind(&columns.fields, footer, &task.path, &task.partition)?;
-        let in_file = |expr: &Expr| if reader.uses_lineage { with_lineage(expr, &task) } else { expr.clone() };
+        let in_file = |expr: &Expr| if reader.uses_inherited { with_inherited(expr, &task) } else { expr.clone() };
         let (filter, projection) = (in_file(&task.residual), in_file(projection));
         let whole_filter = task.before_metrics.as_ref().map_or(filter.clone(), in_file);
         Ok(Self {
@@ -84,7 +82,7 @@ impl DataFile {
             keys,
             deleted_keys: Vec::new(),
             deleted_positions: RoaringTreemap::new(),
-            indexed_rows,
+            candidate_rows,
             while_open: None,
         })
     }
@@ -108,7 +106,7 @@ impl DataFile {
         let find = || {
             let mut candidates = Vec::new();
             let is_wanted =
-                |rows: &Range<u64>| self.task().includes(rows) && self.indexed_rows(rows.clone()).next().is_some();
+                |rows: &Range<u64>| self.task().includes(rows) && self.candidate_rows(rows.clone()).next().is_some();
             for (index, _) in parts.iter().enumerate().filter(|(_, rows)| !rows.is_empty() && is_wanted(rows)) {
                 let facts = self.part(index).facts(&self.whole_filter)?;
                 let filter = self.filter_under(&*facts);
@@ -122,9 +120,9 @@ impl DataFile {
         tally.indexes.time(|| self.naming_file(find))
     }
 
-    /// The stretches of these positions that no index in the cache folder rules out.
-    pub(super) fn indexed_rows(&self, positions: Range<u64>) -> impl Iterator<Item = Range<u64>> {
-        let runs = self.indexed_rows.as_deref().unwrap_or(slice::from_ref(&(0..u64::MAX)));
+    /// The stretches of these positions that neither the task nor an index in the cache folder rules out.
+    pub(super) fn candidate_rows(&self, positions: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        let runs = self.candidate_rows.as_deref().unwrap_or(slice::from_ref(&(0..u64::MAX)));
         let runs = runs[runs.partition_point(|run| run.end <= positions.start)..].iter();
         let met = runs.take_while(move |run| run.start < positions.end);
         met.map(move |run| run.start.max(positions.start)..run.end.min(positions.end))
@@ -149,7 +147,7 @@ impl DataFile {
     /// The filter for the rows that the sink still has a use for.
     pub fn wanted_rows(&self, facts: &dyn Facts) -> Expr {
         let wanted = self.reader.sink.wanted_rows(facts);
-        if self.reader.uses_lineage { with_lineage(&wanted, self.task()) } else { wanted }
+        if self.reader.uses_inherited { with_inherited(&wanted, self.task()) } else { wanted }
     }
 
     /// How many of these rows are not deleted, unless only their keys can tell.
@@ -184,6 +182,9 @@ impl DataFile {
     pub(super) fn load_deletes(&mut self, deletes: &TaskDeletes, resources: &dyn Resources) -> Result<()> {
         self.reader.run.tally.deletes.time(|| {
             self.deleted_positions = deletes.positions(&self.reader.run, &self.planned.task, resources)?;
+            if let Some(wanted) = &self.planned.task.positions {
+                self.deleted_positions |= position_range(0..self.planned.task.record_count) - &**wanted;
+            }
             self.deleted_keys = deletes.keys(&self.reader, resources)?;
             Ok(())
         })
@@ -208,19 +209,4 @@ impl Facts for WithoutNan<'_> {
     fn may(&self, column: &Column) -> Option<May<'_>> {
         self.0.may(column).map(|may| May { nan: false, ..may })
     }
-}
-
-/// A row's id and last update are stored only if it was copied from another file. Otherwise it inherits them. In a
-/// file that was given no ids, both are null whatever it stores.
-fn with_lineage(expr: &Expr, task: &FileTask) -> Expr {
-    expr.replace(&mut |stored| {
-        let literal = |value| Expr::literal(value, stored.data_type().clone());
-        let inherited = match (stored.as_column()?.id, task.first_row_id) {
-            (ROW_ID_ID | LAST_UPDATED_SEQUENCE_NUMBER_ID, None) => return Some(literal(Scalar::Null)),
-            (ROW_ID_ID, Some(first_row_id)) => Expr::row_index().plus(first_row_id),
-            (LAST_UPDATED_SEQUENCE_NUMBER_ID, _) => literal(Scalar::Int(task.sequence_number.into())),
-            _ => return None,
-        };
-        Some(Expr::coalesce(vec![stored.clone(), inherited]))
-    })
 }

@@ -69,9 +69,9 @@ impl<'a> Fetcher<'a> {
         self.resources.take_core()
     }
 
-    /// No rows but these will be read from now on.
+    /// This job will read no rows but these from now on. A part that other tasks share must stay whole.
     pub fn narrow_to(&self, rows: &[Range<usize>]) {
-        if !self.has_all_bytes() {
+        if !self.has_all_bytes() && self.file.task().run_of.is_none() {
             self.part.narrow_to(rows);
         }
     }

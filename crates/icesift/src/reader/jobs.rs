@@ -4,6 +4,7 @@ use std::iter::zip;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use foldhash::HashMap;
 use icesift_error::Result;
 use icesift_storage::bytes_to_open;
 
@@ -12,6 +13,7 @@ use super::data_file::DataFile;
 use super::deletes::{DeleteRegistry, TaskDeletes};
 use super::neighbours::Neighbours;
 use super::part::Reading;
+use super::runs::SharedParts;
 use crate::planner::ScanPlanner;
 use crate::progress::Unfinished;
 use crate::scheduler::{Job, Reservation, Resources};
@@ -40,11 +42,15 @@ pub(super) fn file_jobs(
     registry: &DeleteRegistry,
     outlet: &BatchOutlet<'_>,
 ) -> Result<Vec<Job<RecordBatch>>> {
-    let job = |planned: Planned| {
+    let mut runs = HashMap::<u32, Arc<SharedParts>>::default();
+    let mut job = |planned: Planned| {
+        let shared = planned.task.run_of.map(|number| runs.entry(number).or_default().clone());
         let (reader, deletes, unfinished) =
             (reader.clone(), registry.claim(&planned.task), reader.run.progress.add_file());
         let bytes = bytes_to_open(Some(planned.task.size)) as usize;
-        Job::opening(bytes, move |outlet, memory| part_jobs(reader, planned, deletes, (memory, unfinished), outlet))
+        Job::opening(bytes, move |outlet, memory| {
+            part_jobs(reader, planned, deletes, shared, (memory, unfinished), outlet)
+        })
     };
     let (mut jobs, mut answered) = (Vec::new(), 0_u64);
     for planned in tasks {
@@ -64,6 +70,7 @@ fn part_jobs(
     reader: Arc<Reader>,
     planned: Planned,
     deletes: TaskDeletes,
+    shared: Option<Arc<SharedParts>>,
     while_open: (Reservation, Unfinished),
     outlet: &BatchOutlet<'_>,
 ) -> Result<Vec<Job<RecordBatch>>> {
@@ -79,7 +86,11 @@ fn part_jobs(
     if !parts.is_empty() {
         file.load_deletes(&deletes, outlet)?;
     }
-    let (neighbours, file) = (Neighbours::of(&file, &parts)?, Arc::new(file));
+    let file = Arc::new(file);
+    if let Some(shared) = shared {
+        return parts.into_iter().map(|part| shared.job(&file, part)).collect();
+    }
+    let neighbours = Neighbours::of(&file, &parts)?;
     Ok(zip(parts, neighbours)
         .map(|(part, neighbours)| Reading::new(file.clone(), part, neighbours).into_job())
         .collect())

@@ -16,6 +16,8 @@ const MAX_GROUP_BYTES: u64 = 2 << 20;
 pub(super) struct Neighbours {
     ranges: Vec<Range<u64>>,
     parts: u64,
+    /// More bytes than this wait in a temporary file.
+    room: u64,
     fetched: OnceLock<Result<Source>>,
 }
 
@@ -33,7 +35,8 @@ impl Neighbours {
             let group = &wants[first..][..wants[first..].iter().take_while(fits).count()];
             if group.len() > 1 {
                 let ranges = group.iter().flat_map(|it| &it.ranges).cloned().collect();
-                let shared = Arc::new(Self { ranges, parts: group.len() as u64, fetched: OnceLock::new() });
+                let shared =
+                    Arc::new(Self { ranges, parts: group.len() as u64, room: u64::MAX, fetched: OnceLock::new() });
                 groups[first..][..group.len()].fill(Some(shared));
             }
             first += group.len().max(1);
@@ -41,14 +44,20 @@ impl Neighbours {
         Ok(groups)
     }
 
+    /// The same for the runs of one part's rows. Several such parts are kept at once, so each has little room.
+    pub fn of_runs(file: &DataFile, candidate: &Candidate) -> Arc<Self> {
+        let (ranges, room) = (Wants::of(file, candidate).ranges, file.run().memory_budget() as u64 / 32);
+        Arc::new(Self { ranges, parts: 1, room, fetched: OnceLock::new() })
+    }
+
     /// One part's share of the memory.
     pub fn share(&self, file: &Source) -> u64 {
-        file.bytes_to_prefetch(&self.ranges) / self.parts
+        file.bytes_to_prefetch(&self.ranges).min(self.room) / self.parts
     }
 
     /// The file, with all the group's parts at hand. The caller holds no core, as it may wait for another job.
     pub fn fetch(&self, file: &Source) -> Result<Source> {
-        self.fetched.get_or_init(|| file.prefetch(&self.ranges, u64::MAX)).clone()
+        self.fetched.get_or_init(|| file.prefetch(&self.ranges, self.room)).clone()
     }
 }
 

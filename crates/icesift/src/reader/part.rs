@@ -45,7 +45,7 @@ pub(super) struct Reading {
     neighbours: Option<Arc<Neighbours>>,
 }
 
-type OpenPart = Box<dyn FnOnce() -> Box<dyn FilePart> + Send>;
+pub(super) type OpenPart = Box<dyn FnOnce() -> Box<dyn FilePart> + Send>;
 
 impl Reading {
     pub fn new(
@@ -70,7 +70,7 @@ impl Reading {
         self.into_job_on(Box::new(move || file.part(index)))
     }
 
-    fn into_job_on(mut self, open: OpenPart) -> Job<RecordBatch> {
+    pub fn into_job_on(mut self, open: OpenPart) -> Job<RecordBatch> {
         Job::yielding(move |outlet| {
             let (file, part) = (self.file.clone(), open());
             let path = || file.run().storage.describe(&file.task().path);
@@ -164,7 +164,7 @@ impl Reading {
         let narrowed = |stretches: Vec<Range<usize>>, filter: &Expr| {
             let indexed = stretches
                 .into_iter()
-                .flat_map(|rows| self.file.indexed_rows(first + rows.start as u64..first + rows.end as u64));
+                .flat_map(|rows| self.file.candidate_rows(first + rows.start as u64..first + rows.end as u64));
             let indexed = joined(indexed.map(|rows| (rows.start - first) as usize..(rows.end - first) as usize));
             narrowed_by_positions(indexed, filter, first)
         };

@@ -1,9 +1,10 @@
-//! Which rows of a part the filter's terms on `_pos` leave, which no index tells.
+//! Which rows a task's positions and the filter's terms on `_pos` leave, which no index tells.
 
 use std::ops::Range;
 
 use icesift_expr::{Expr, Op, ROW_INDEX_ID, residual};
 use icesift_format::{Summaries, Summary};
+use roaring::RoaringTreemap;
 
 use super::backlog::joined;
 
@@ -33,4 +34,19 @@ pub(super) fn narrowed_by_positions(
         }
     }
     joined(kept.into_iter())
+}
+
+/// Sorted runs of rows that hold all of these positions, and few others.
+pub(super) fn covering_runs(positions: &RoaringTreemap) -> Vec<Range<u64>> {
+    let (mut runs, mut rest) = (Vec::<Range<u64>>::new(), positions.iter());
+    let past_last = positions.max().map_or(0, |last| last + 1);
+    while let Some(start) = rest.next() {
+        let end = past_last.min(start + MIN_STRETCH_ROWS as u64);
+        match runs.last_mut() {
+            Some(last) if start - last.end < MIN_STRETCH_ROWS as u64 => last.end = end,
+            _ => runs.push(start..end),
+        }
+        rest.advance_to(end);
+    }
+    runs
 }

@@ -16,7 +16,7 @@ use super::indexes::index_notes;
 use super::text::{counted, number};
 use crate::aggregation::Aggregation;
 use crate::batches::Batches;
-use crate::bound_scan::BoundScan;
+use crate::bound_scan::{Arrangement, BoundScan};
 use crate::planner::{Purpose, ScanPlanner};
 use crate::reader::{DataFile, Reader};
 use crate::run::Run;
@@ -205,6 +205,7 @@ impl Explanation {
         let file_plan = run.gather(sample.map(|task| file_plan_job(&reader, task)).into_iter().collect())?.pop();
         let analysis = analyze.then(|| analysis(scan, aggregation, &run, &counters)).transpose()?;
         let mut notes = scan.filter_notes.clone();
+        notes.extend(scan.arrangements.iter().filter_map(arrangement_note));
         notes.extend(index_notes(&run, &reader.indexes, filter, &tasks).into_iter().take(MAX_LISTED));
         if aggregation.is_some() && scan.limit.is_none() && !analyze {
             notes.extend(answered_by_manifests(&reader, &tasks)?);
@@ -240,6 +241,17 @@ impl Explanation {
     }
 }
 
+fn arrangement_note(arrangement: &Arrangement) -> Option<String> {
+    Some(match arrangement {
+        Arrangement::Sample { fraction, .. } => format!(
+            "This is a sample of {fraction} of the rows. It takes whole runs of neighbouring rows and skips the others, so \
+             it is worth fewer rows where neighbours are alike."
+        ),
+        Arrangement::RowGroups => "The rows are shuffled, so each row group counts as a file here.".into(),
+        _ => return None,
+    })
+}
+
 fn funnels(counters: &PlanCounters, tasks: &[FileTask]) -> Funnels {
     let funnel = |funnel: &icesift_table::Funnel| Funnel { kept: funnel.kept, total: funnel.total };
     // Nothing is known of plain files that were never opened.
@@ -251,8 +263,8 @@ fn funnels(counters: &PlanCounters, tasks: &[FileTask]) -> Funnels {
         manifests: funnel(&counters.manifests),
         files: funnel(&counters.files),
         delete_files: funnel(&counters.delete_files),
-        rows: summed(|task| task.record_count, counters.rows.total),
-        bytes: summed(|task| task.size, counters.bytes.total),
+        rows: summed(FileTask::rows, counters.rows.total),
+        bytes: summed(|task| if task.positions.is_some() { task.weight() } else { task.size }, counters.bytes.total),
     }
 }
 

@@ -9,6 +9,7 @@ use icesift_format::{Columns, Footer};
 use icesift_storage::Storage;
 use icesift_table::{FileTask, Partition, PlanCounters, PlanOptions, StoredTasks};
 
+use super::changelog::Changelog;
 use crate::run::Run;
 use crate::scheduler::Resources;
 
@@ -58,7 +59,7 @@ pub(crate) trait Source: Send + Sync {
     fn column_key(&self, column: &Column) -> Key;
 
     /// Does the part of planning that all tasks depend on.
-    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>>;
+    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Plan>;
 
     /// The tasks that an equal source planned in another process.
     fn unpack(&self, stored: &StoredTasks, filter: &Expr) -> Result<Vec<FileTask>>;
@@ -71,6 +72,13 @@ pub(crate) trait Source: Send + Sync {
         path: &str,
         partition: &Partition,
     ) -> Result<Columns>;
+}
+
+/// What is left to do once a source has begun to plan.
+pub(crate) enum Plan {
+    Tasks(Box<dyn Planning>),
+    /// Which of their files' rows have changed takes reading them.
+    Commits(Box<Changelog>),
 }
 
 /// The rest of planning, in steps that any threads may take at once. In the order of the steps, the tasks are in plan

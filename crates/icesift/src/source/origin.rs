@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icesift_error::{Result, Warning, ensure};
+use icesift_error::{Result, Warning, bail, ensure};
 use icesift_table::Version;
 
 use super::files::{FileSet, FileSource};
@@ -21,6 +21,8 @@ pub(crate) struct TimeTravel {
     pub version: Version,
     pub appended_since: Option<i64>,
     pub skips_overwrites: bool,
+    /// For a scan of changes, the snapshot after which they begin, if not at the table's start.
+    pub changes_since: Option<Option<i64>>,
 }
 
 impl Origin {
@@ -28,9 +30,11 @@ impl Origin {
         Ok(match self {
             Self::Iceberg(table) => {
                 let source = SnapshotSource::new(table.clone(), &travel.version)?;
-                Box::new(match travel.appended_since {
-                    Some(since) => source.appended_since(since, travel.skips_overwrites)?,
-                    None => source,
+                Box::new(match (travel.appended_since, travel.changes_since) {
+                    (Some(_), Some(_)) => bail!(InvalidArgument, "read either the appends or the changes, not both"),
+                    (Some(since), None) => source.appended_since(since, travel.skips_overwrites)?,
+                    (None, Some(since)) => source.changes_since(since)?,
+                    (None, None) => source,
                 })
             }
             Self::Files(files) => {

@@ -86,7 +86,8 @@ impl DeleteIndex {
             && self.global_equality.is_empty())
     }
 
-    pub(crate) fn find(&self, path: &str, partition: &Partition, sequence_number: i64) -> Result<Deletes> {
+    /// Those that apply to a data file.
+    pub fn find(&self, path: &str, partition: &Partition, sequence_number: i64) -> Result<Deletes> {
         let vector = self.vectors.get(path).filter(|vector| vector.sequence_number >= sequence_number);
         // A vector holds everything that the position delete files did.
         let positions = [self.positions_by_path.get(path), self.positions_by_partition.get(partition)]

@@ -49,7 +49,7 @@ impl Inventory {
 
     /// The manifests that may hold a live file, in the order of their list.
     pub fn live_manifests(&self) -> impl Iterator<Item = &Manifest> {
-        self.manifests.iter().filter(|manifest| !manifest.has_only_deleted_files())
+        self.manifests.iter().filter(|manifest| !manifest.is_empty())
     }
 
     /// See [`Planner::fetch`].

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::slots::EntrySlots;
-use super::{Manifest, count, required, text};
+use super::{Manifest, View, count, required, text};
 use crate::avro::{Container, Record};
 use crate::value::from_datum;
 use crate::{Partition, PartitionType};
@@ -86,7 +86,7 @@ pub(crate) struct Found {
     pub added: Counts,
 }
 
-/// Visits the live entries, with what they inherit from the manifest list filled in, and counts them.
+/// Visits the entries of the manifest's view, with what they inherit from the list filled in, and counts the live ones.
 pub(crate) fn for_each_entry(
     container: &Container<'_>,
     manifest: &Manifest,
@@ -98,12 +98,18 @@ pub(crate) fn for_each_entry(
     let (mut live, mut added) = (Counts::ZERO, Counts::ZERO);
     let is_record_count_doubted = manifest.are_record_counts_doubted;
     container.for_each(|record| {
-        let sequence_number = match (required(record.long(slots.status), "status")?, record.long(slots.sequence_number))
-        {
-            (DELETED, _) => return Ok(()),
-            (ADDED | EXISTING, Some(own)) => own,
+        let status = required(record.long(slots.status), "status")?;
+        // That of a deleted file is the snapshot that deleted it.
+        let snapshot_id = record.long(slots.snapshot_id).or(manifest.added_snapshot_id);
+        // A commit copies no deletion of an earlier one into a manifest of its own.
+        let is_restored = |id| manifest.view == View::Before(id);
+        if status == DELETED && !manifest.added_snapshot_id.or(snapshot_id).is_some_and(is_restored) {
+            return Ok(());
+        }
+        let sequence_number = match (status, record.long(slots.sequence_number)) {
+            (ADDED | EXISTING | DELETED, Some(own)) => own,
             (ADDED, None) => manifest.sequence_number,
-            (EXISTING, None) => required((manifest.sequence_number == 0).then_some(0), "sequence_number")?,
+            (EXISTING | DELETED, None) => required((manifest.sequence_number == 0).then_some(0), "sequence_number")?,
             (other, _) => bail!(Corrupt, "an entry has the unknown status {other}"),
         };
         let content = match record.long(slots.content) {
@@ -112,19 +118,20 @@ pub(crate) fn for_each_entry(
             Some(2) => EntryContent::EqualityDeletes,
             Some(other) => bail!(Corrupt, "an entry has the unknown content {other}"),
         };
-        let first_row_id = next_row_id.as_mut().map(|next| {
-            record.long(slots.first_row_id).unwrap_or_else(|| {
-                std::mem::replace(next, next.saturating_add(record.long(slots.record_count).unwrap_or(0)))
-            })
-        });
-        let own = Counts { files: Some(1), rows: count(record.long(slots.record_count)) };
-        let is_added = record.long(slots.status) == Some(ADDED);
-        (live, added) = (live.plus(own), if is_added { added.plus(own) } else { added });
-        let added_by = record.long(slots.snapshot_id).or(manifest.added_snapshot_id);
-        if let Some(snapshot_id) = manifest.only_added_by
-            && (!is_added || required(added_by, "snapshot_id")? != snapshot_id)
-        {
-            return Ok(());
+        let (mut first_row_id, is_added) = (next_row_id.and(record.long(slots.first_row_id)), status == ADDED);
+        if status != DELETED {
+            if let Some(next) = next_row_id.as_mut().filter(|_| first_row_id.is_none()) {
+                let rows = record.long(slots.record_count).unwrap_or(0);
+                first_row_id = Some(std::mem::replace(next, next.saturating_add(rows)));
+            }
+            let own = Counts { files: Some(1), rows: count(record.long(slots.record_count)) };
+            (live, added) = (live.plus(own), if is_added { added.plus(own) } else { added });
+        }
+        let is_added_by = |id| -> Result<bool> { Ok(is_added && required(snapshot_id, "snapshot_id")? == id) };
+        match manifest.view {
+            View::AddedBy(id) if !is_added_by(id)? => return Ok(()),
+            View::Before(id) if is_added_by(id)? => return Ok(()),
+            _ => {}
         }
         visit(&Entry {
             record,
@@ -133,7 +140,7 @@ pub(crate) fn for_each_entry(
             is_record_count_doubted,
             content,
             sequence_number,
-            added_by,
+            added_by: snapshot_id.filter(|_| status != DELETED),
             first_row_id,
         })
     })?;

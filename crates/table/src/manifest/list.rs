@@ -1,7 +1,10 @@
 //! Manifest lists.
 
+use std::hash::Hash;
+use std::ops::RangeBounds;
+
 use icesift_error::{Result, bail};
-use icesift_expr::May;
+use icesift_expr::{May, Scalar, Value};
 use icesift_faults::bounds::uuids_ordered_as_signed;
 use icesift_faults::counts::{Counts, counts_left_at_zero, existing_files_without_rows};
 use icesift_faults::partitions::summary_bounds_left_out;
@@ -9,15 +12,26 @@ use icesift_storage::FileId;
 
 use super::bounds::Bounds;
 use super::{count, required, text};
-use crate::PartitionColumn;
 use crate::avro::{Array, Container, Record, SchemaCache};
 use crate::value::{ShortBytes, past_prefix};
+use crate::{Partition, PartitionColumn};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ManifestContent {
     #[default]
     Data,
     Deletes,
+}
+
+/// Which of a manifest's files it stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum View {
+    #[default]
+    Live,
+    /// Only those that this snapshot added.
+    AddedBy(i64),
+    /// Those that were live just before this snapshot, which wrote the manifest.
+    Before(i64),
 }
 
 /// What a manifest list says about one manifest.
@@ -40,8 +54,7 @@ pub struct Manifest {
     pub first_row_id: Option<i64>,
     pub encrypted: bool,
     pub(crate) added_snapshot_id: Option<i64>,
-    /// If set, the files that this snapshot did not add are passed over.
-    pub(crate) only_added_by: Option<i64>,
+    pub(crate) view: View,
     /// One for each partition field, or none.
     pub(crate) summaries: Vec<FieldSummary>,
 }
@@ -49,6 +62,26 @@ pub struct Manifest {
 impl Manifest {
     pub(crate) fn id(&self) -> FileId<'_> {
         FileId { path: &self.path, size: Some(self.size.into()), added_by: self.added_snapshot_id }
+    }
+
+    /// Equal for two that stand for the same files.
+    pub fn identity(&self) -> impl Eq + Hash + use<> {
+        (self.path.clone(), self.view)
+    }
+
+    /// Whether its summaries allow for a file in this partition. Those of another spec allow for any.
+    pub fn may_hold(&self, partition: &Partition) -> bool {
+        let allows = |((column, value), summary): ((_, &Scalar), &FieldSummary)| {
+            let May { null, nan, range, .. } = summary.may(column);
+            match value.value() {
+                None => null,
+                Some(value) if value.is_nan() => nan,
+                Some(value) => range.is_some_and(|(lower, upper)| {
+                    (lower.map(Value::key), upper.map(Value::key)).contains(&value.key())
+                }),
+            }
+        };
+        self.spec_id != Some(partition.spec_id()) || partition.iter().zip(&self.summaries).all(allows)
     }
 
     /// Its added and existing files.
@@ -62,9 +95,9 @@ impl Manifest {
         if counts_left_at_zero(live, self.deleted_files) { Counts::default() } else { live }
     }
 
-    /// Whether all of its entries are those of deleted files.
-    pub(crate) fn has_only_deleted_files(&self) -> bool {
-        self.live().files == Some(0) && self.existing.files == Some(0)
+    /// Whether all of its entries are those of deleted files, which it does not stand for.
+    pub(crate) fn is_empty(&self) -> bool {
+        !matches!(self.view, View::Before(_)) && self.live().files == Some(0) && self.existing.files == Some(0)
     }
 }
 
@@ -136,7 +169,7 @@ pub fn decode_manifest_list(file: &[u8]) -> Result<Vec<Manifest>> {
             first_row_id: record.long(first_row_id),
             encrypted: record.bytes(key_metadata).is_some_and(|key| !key.is_empty()),
             added_snapshot_id: record.long(added_snapshot_id),
-            only_added_by: None,
+            view: View::Live,
             summaries: partitions.as_ref().map_or(Ok(Vec::new()), |array| summaries(record, array))?,
         });
         Ok(())

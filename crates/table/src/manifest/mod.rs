@@ -13,7 +13,7 @@ use icesift_error::{Result, error};
 pub use self::entry::FileFormat;
 pub(crate) use self::entry::{Entry, EntryContent, Found, for_each_entry};
 pub use self::file::ManifestFile;
-pub(crate) use self::list::FieldSummary;
+pub(crate) use self::list::{FieldSummary, View};
 pub use self::list::{Manifest, ManifestContent, decode_manifest_list};
 pub(crate) use self::metrics::{FileFacts, MetricColumns, Metrics};
 pub(crate) use self::recorded::{Metric, RecordedFile};

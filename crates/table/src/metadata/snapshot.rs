@@ -61,6 +61,19 @@ impl Snapshot {
         Counts { files: number("data-files"), rows: number("records") }
     }
 
+    /// The snapshot that it was made from, which may have expired.
+    pub fn parent(&self) -> Option<i64> {
+        self.parent_id.filter(|id| *id != NO_SNAPSHOT)
+    }
+
+    pub fn is_append(&self) -> bool {
+        self.operation() == "append"
+    }
+
+    pub(crate) fn may_remove_rows(&self) -> bool {
+        !matches!(&*self.operation(), "append" | "replace")
+    }
+
     pub(crate) fn operation(&self) -> String {
         self.summary().remove("operation").unwrap_or("unknown".into())
     }

@@ -11,7 +11,7 @@ use icesift_expr::{Column, Expr, Facts, May, residual};
 use icesift_format::Summary;
 
 use crate::avro::Container;
-use crate::manifest::{EntryContent, Found, ManifestFile, MetricColumns, Metrics, for_each_entry};
+use crate::manifest::{EntryContent, Found, ManifestFile, MetricColumns, Metrics, View, for_each_entry};
 use crate::{Manifest, PartitionType};
 
 struct ColumnBounds {
@@ -38,7 +38,7 @@ impl ManifestBounds {
     ) -> Result<Self> {
         // A file's partition has the first say, and may keep a file whose metrics are wrong.
         let is_partitioned_by = |id| partition_type.columns.iter().any(|it| it.field.source_id == Some(id));
-        let manifest = Manifest { only_added_by: None, ..manifest.clone() };
+        let manifest = Manifest { view: View::Live, ..manifest.clone() };
         let bounds = columns.iter().filter(|(column, _)| !is_partitioned_by(column.id)).map(|(column, wanted)| {
             let read = || ColumnBounds::read(column, wanted, &manifest, container, partition_type);
             // The printed form covers all that decoding depends on. This key is never stored, so it may change.

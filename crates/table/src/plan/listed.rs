@@ -42,6 +42,9 @@ pub fn plan_listed_files(
             encrypted: false,
             deletes: Deletes::default(),
             slice: None,
+            positions: None,
+            run_of: None,
+            change: None,
         })
     });
     let tasks: Vec<_> = tasks.collect();

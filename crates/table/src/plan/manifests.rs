@@ -7,7 +7,8 @@ use icesift_error::{Context, Result, Warnings, bail, ensure};
 use icesift_storage::{FileId, Storage};
 
 use super::audit::audit_list;
-use crate::{Manifest, ManifestContent, Snapshot, Table, decode_manifest_list};
+use crate::manifest::View;
+use crate::{Manifest, ManifestContent, Snapshot, Table, bad_start, decode_manifest_list};
 
 #[derive(Clone)]
 struct ManifestList(Vec<Manifest>);
@@ -62,6 +63,30 @@ impl Table {
             manifest.content == ManifestContent::Data && manifest.added_snapshot_id.is_none_or(|id| id == snapshot.id)
         };
         let manifests = self.manifests(storage, snapshot, warnings)?.into_iter().filter(is_new);
-        Ok(manifests.map(|manifest| Manifest { only_added_by: Some(snapshot.id), ..manifest }).collect())
+        Ok(manifests.map(|manifest| Manifest { view: View::AddedBy(snapshot.id), ..manifest }).collect())
+    }
+
+    /// The manifests of the table as it was just before a commit, whose own are `after`.
+    pub fn manifests_before(
+        &self,
+        storage: &Storage,
+        commit: &Snapshot,
+        after: &[Manifest],
+        warnings: &Warnings,
+    ) -> Result<Vec<Manifest>> {
+        let Some(parent) = commit.parent() else { return Ok(Vec::new()) };
+        if let Some(parent) = self.metadata().snapshot(parent) {
+            return self.manifests(storage, parent, warnings);
+        }
+        // The parent has expired. But the commit's own manifests say what it added, and should say what it removed.
+        let is_own = |manifest: &Manifest| manifest.added_snapshot_id.is_none_or(|id| id == commit.id);
+        let recorded = after.iter().filter(|it| is_own(it)).map(|it| it.deleted_files).sum::<Option<u64>>();
+        let removed = ["deleted-data-files", "removed-delete-files"].map(|name| commit.total(name).unwrap_or(0));
+        if recorded.unwrap_or(0) < removed[0].saturating_add(removed[1]) {
+            let why = format!("snapshot {parent} has expired, and the next commit does not list the files it removed");
+            return Err(bad_start(why, Some(commit.id)));
+        }
+        let view = |manifest| if is_own(manifest) { View::Before(commit.id) } else { View::Live };
+        Ok(after.iter().map(|manifest| Manifest { view: view(manifest), ..manifest.clone() }).collect())
     }
 }

@@ -17,7 +17,7 @@ use super::evaluator::Evaluator;
 use super::pruner::Pruner;
 use super::{FileTask, PlanCounters, PlanOptions, TermCounters};
 use crate::avro::{Container, SchemaCache};
-use crate::manifest::{Entry, ManifestFile, MetricColumns, for_each_entry};
+use crate::manifest::{Entry, ManifestFile, MetricColumns, View, for_each_entry};
 use crate::sync::Lock;
 use crate::{DeleteFile, DeleteIndex, Manifest, ManifestContent, Schema, Snapshot, Table};
 
@@ -107,8 +107,8 @@ impl Planner {
 
     /// Plans these manifests too, after the others.
     pub fn with_manifests(mut self, manifests: Vec<Manifest>) -> Result<Self> {
-        for manifest in manifests.into_iter().filter(|manifest| !manifest.has_only_deleted_files()) {
-            if self.keeps(&manifest).context(|| self.describe(&manifest))? {
+        for manifest in manifests {
+            if self.needs(&manifest)? {
                 match manifest.content {
                     ManifestContent::Data => self.data_manifests.push(manifest),
                     ManifestContent::Deletes => self.delete_manifests.push(manifest),
@@ -116,6 +116,11 @@ impl Planner {
             }
         }
         Ok(self)
+    }
+
+    /// Whether a manifest may matter. Each that is decoded must first have been asked about, as this counts it.
+    pub fn needs(&self, manifest: &Manifest) -> Result<bool> {
+        Ok(!manifest.is_empty() && self.keeps(manifest).context(|| self.describe(manifest))?)
     }
 
     /// The delete manifests that may matter.
@@ -233,7 +238,9 @@ impl Planner {
         container.decompression = self.is_explained.then(Cell::default);
         let evaluator = self.evaluator(manifest.spec_id.or(container.spec_id()).unwrap_or(0)).context(place)?;
         let audit = |found| audit_manifest(manifest, file.stored_len(), found, place, self.totals, &self.warnings);
-        if file.cache.is_on() && manifest.content == ManifestContent::Data && !manifest.are_record_counts_doubted {
+        // The cached bounds are those of the live files.
+        let has_bounds = manifest.content == ManifestContent::Data && !matches!(manifest.view, View::Before(_));
+        if file.cache.is_on() && has_bounds && !manifest.are_record_counts_doubted {
             let bounds =
                 ManifestBounds::of(&self.bounded_columns, manifest, file, &container, &evaluator.partition_type);
             if bounds.context(place)?.if_ruled_out(&self.filter).map(audit).transpose()? == Some(true) {

@@ -72,6 +72,9 @@ impl<'a> Pruner<'a> {
             partition,
             is_partition_doubted: self.doubts.apply_to_entry(self.evaluator, entry),
             slice: None,
+            positions: None,
+            run_of: None,
+            change: None,
         }))
     }
 

@@ -2,9 +2,11 @@
 //!
 //! The files are laid end to end, and the line is cut evenly. A file under a cut goes to both sides, and each of
 //! its row groups to the side that has its middle row. No footer is read, and every process cuts alike.
+//! A task that lists its rows is cut between two of them.
 
 use std::ops::Range;
 
+use roaring::RoaringTreemap;
 use serde::{Deserialize, Serialize};
 
 use super::FileTask;
@@ -35,7 +37,10 @@ impl FileTask {
     /// About the bytes that the task reads at most.
     pub fn weight(&self) -> u64 {
         let Slice { start, end, .. } = self.extent();
-        end - start
+        match &self.positions {
+            Some(positions) => scaled(end - start, positions.len(), self.record_count.max(positions.len())).max(1),
+            None => end - start,
+        }
     }
 
     fn extent(&self) -> Slice {
@@ -62,12 +67,33 @@ pub fn shares(tasks: &[FileTask], indices: Range<usize>, count: usize) -> Vec<Ve
         let first = starts.partition_point(|start| *start <= from).saturating_sub(1);
         let met = tasks.iter().zip(&starts).skip(first).take_while(|(_, start)| **start < to && from < to);
         let narrowed = |(task, start): (&FileTask, &u128)| {
+            let [from, to] = [from, to].map(|at| at.saturating_sub(*start).min(task.weight().into()) as u64);
+            if let Some(positions) = &task.positions {
+                let rank = |at| scaled(positions.len(), at, task.weight());
+                return task.with_positions(ranked(positions, rank(from)..rank(to)));
+            }
             let whole = task.extent();
-            let within = |at: u128| whole.start + at.saturating_sub(*start).min(task.weight().into()) as u64;
-            let slice = Slice { start: within(from), end: within(to), ..whole };
-            FileTask { slice: (slice.end - slice.start < slice.length).then(|| Box::new(slice)), ..task.clone() }
+            let slice = Slice { start: whole.start + from, end: whole.start + to, ..whole };
+            Some(FileTask { slice: (slice.end - slice.start < slice.length).then(|| Box::new(slice)), ..task.clone() })
         };
-        met.map(narrowed).collect()
+        met.filter_map(narrowed).collect()
     };
     indices.map(share).collect()
+}
+
+/// `amount * part / whole`, where `part` is at most `whole`.
+fn scaled(amount: u64, part: u64, whole: u64) -> u64 {
+    (u128::from(amount) * u128::from(part) / u128::from(whole)) as u64
+}
+
+pub fn position_range(range: Range<u64>) -> RoaringTreemap {
+    let mut positions = RoaringTreemap::new();
+    positions.insert_range(range);
+    positions
+}
+
+/// Those of the positions that have these ranks, where the lowest has rank 0.
+pub fn ranked(positions: &RoaringTreemap, ranks: Range<u64>) -> RoaringTreemap {
+    let at = |rank| positions.select(rank).unwrap_or_else(|| positions.max().map_or(0, |last| last + 1));
+    positions & position_range(at(ranks.start)..at(ranks.end))
 }

@@ -5,15 +5,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
 use icesift_error::{Result, ensure};
 use icesift_expr::{Expr, Field, residual};
+use roaring::RoaringTreemap;
 use serde::{Deserialize, Serialize};
 
 use super::constant::Constant;
 use super::evaluator::Evaluator;
 use super::listed::evaluator_for;
-use super::{FileTask, Planner, RecordedFacts, Slice};
+use super::{Change, FileTask, Planner, RecordedFacts, Slice};
 use crate::{DeleteFile, DeleteIndex, DeleteKind, FileFormat, Partition};
 
 /// A task holds the facts that gave its residual, in place of the residual. Those mean the same to every release,
@@ -33,6 +35,11 @@ struct Task {
     first_row_id: Option<i64>,
     slice: Option<Slice>,
     facts: Option<RecordedFacts>,
+    /// A Roaring bitmap in its portable form, in Base64.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    positions: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    change: Option<Change>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,6 +95,8 @@ impl StoredTasks {
                     first_row_id: task.first_row_id,
                     slice: task.slice.as_deref().copied(),
                     facts: task.facts.as_deref().cloned(),
+                    positions: task.positions.as_deref().map(encode_positions),
+                    change: task.change,
                 })
                 .collect(),
         }
@@ -129,8 +138,10 @@ impl StoredTasks {
         };
         let task = |task: &Task| {
             let &Task { ref file, is_record_count_doubted, is_partition_doubted, first_row_id, slice, .. } = task;
-            ensure!(slice.is_none_or(|slice| slice.is_valid()), Corrupt, "the plan has a damaged task");
             let &File { format, record_count, size, sequence_number, added_by, encrypted, .. } = file;
+            let positions = task.positions.as_deref().map(decode_positions);
+            let is_whole = slice.is_none_or(|it| it.is_valid()) && positions.as_ref().is_none_or(Option::is_some);
+            ensure!(is_whole, Corrupt, "the plan has a damaged task");
             let (path, partition, evaluator) = (Arc::from(&*file.path), partition(file)?, evaluator(file.spec_id)?);
             let facts = (!is_partition_doubted).then(|| evaluator.partition_facts(|at| partition.values()[at].value()));
             let in_partition = shared(residual(&evaluator.filter, &facts.unwrap_or_default()));
@@ -153,11 +164,25 @@ impl StoredTasks {
                 encrypted,
                 deletes,
                 slice: slice.map(Box::new),
+                positions: positions.flatten().map(Arc::new),
+                run_of: None,
+                change: task.change,
             })
         };
         // A later release may rule out more.
         self.tasks.iter().map(task).filter(|task| !task.as_ref().is_ok_and(|task| task.residual.is_false())).collect()
     }
+}
+
+fn encode_positions(positions: &RoaringTreemap) -> String {
+    let mut bytes = Vec::new();
+    positions.serialize_into(&mut bytes).expect("writing to memory can't fail");
+    BASE64_STANDARD.encode(bytes)
+}
+
+fn decode_positions(text: &str) -> Option<RoaringTreemap> {
+    let positions = RoaringTreemap::deserialize_from(&BASE64_STANDARD.decode(text).ok()?[..]).ok()?;
+    i64::try_from(positions.max()?).is_ok().then_some(positions)
 }
 
 impl Kind {

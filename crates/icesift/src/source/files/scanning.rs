@@ -16,7 +16,7 @@ use crate::columns::file_columns;
 use crate::run::Run;
 use crate::scheduler::Resources;
 use crate::source::field_key::field_key;
-use crate::source::interface::{Planning, Source, Step};
+use crate::source::interface::{Plan, Planning, Source, Step};
 
 pub(crate) struct FileSource {
     set: Arc<FileSet>,
@@ -61,11 +61,11 @@ impl Source for FileSource {
         Key::of(&[&"plain column", &path, &field_key(self.columns(), column), &Vec::from(from_folders)])
     }
 
-    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>> {
+    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Plan> {
         let (set, folder_filter) = (self.set.clone(), self.folder_filter.clone());
         let (tasks, counters) = plan_listed_files(&set.files, &set.keys, filter.clone(), options);
         let suspects = set.suspects(&folder_filter, &tasks);
-        Ok(Box::new(FilePlanning { run: run.clone(), set, folder_filter, suspects, tasks, counters }))
+        Ok(Plan::Tasks(Box::new(FilePlanning { run: run.clone(), set, folder_filter, suspects, tasks, counters })))
     }
 
     fn unpack(&self, stored: &StoredTasks, filter: &Expr) -> Result<Vec<FileTask>> {

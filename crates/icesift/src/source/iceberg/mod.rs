@@ -1,4 +1,4 @@
-//! One snapshot of an Iceberg table, or what the appends before it added.
+//! One snapshot of an Iceberg table, or what the commits before it added or changed.
 
 mod binding;
 mod planning;
@@ -19,19 +19,28 @@ use once_cell::race::OnceBox;
 
 use self::binding::FileBinding;
 use self::planning::{ManifestPlanning, appended_manifests};
+use super::changelog::Changelog;
 use super::field_key::field_key;
-use super::interface::{Planning, Source, Totals};
-use crate::columns::{file_columns, flat_field};
+use super::interface::{Plan, Source, Totals};
+use crate::columns::{change_columns, file_columns, flat_field, split_by_values};
 use crate::run::Run;
 
 pub(super) struct SnapshotSource {
     table: Arc<Table>,
     snapshot: Option<Snapshot>,
     schema: Schema,
-    /// For an incremental scan, the snapshots whose new files it reads.
-    appends: Option<Vec<Snapshot>>,
+    extent: Extent,
     /// Parsed when a file first needs it, without a lock that a fork could copy.
     name_mapping: OnceBox<Result<Option<Vec<MappedField>>>>,
+}
+
+/// Which rows are read. The snapshots are oldest first.
+enum Extent {
+    Whole,
+    /// Those that these snapshots appended.
+    Appends(Vec<Snapshot>),
+    /// Those that these snapshots inserted and deleted.
+    Changes(Vec<Snapshot>),
 }
 
 impl SnapshotSource {
@@ -40,7 +49,7 @@ impl SnapshotSource {
         Ok(Self {
             snapshot: snapshot.cloned(),
             schema: schema.clone(),
-            appends: None,
+            extent: Extent::Whole,
             name_mapping: OnceBox::new(),
             table,
         })
@@ -48,7 +57,14 @@ impl SnapshotSource {
 
     pub fn appended_since(self, since: i64, skips_overwrites: bool) -> Result<Self> {
         let appends = self.table.appends_since(since, self.snapshot.as_ref(), skips_overwrites)?;
-        Ok(Self { appends: Some(appends.into_iter().cloned().collect()), ..self })
+        Ok(Self { extent: Extent::Appends(appends.into_iter().cloned().collect()), ..self })
+    }
+
+    pub fn changes_since(self, since: Option<i64>) -> Result<Self> {
+        // Rows are matched on every column.
+        self.schema.check_types_are_known()?;
+        let commits = self.table.commits_since(since, self.snapshot.as_ref())?;
+        Ok(Self { extent: Extent::Changes(commits.into_iter().cloned().collect()), ..self })
     }
 
     fn name_mapping(&self) -> Result<Option<&[MappedField]>> {
@@ -90,6 +106,9 @@ impl Source for SnapshotSource {
         }
         columns.push(flat_field(SPEC_ID_ID, "_spec_id", DataType::Int32, false));
         columns.push(self.table.partition_column(&self.schema));
+        if let Extent::Changes(_) = self.extent {
+            columns.extend(change_columns());
+        }
         columns
     }
 
@@ -106,7 +125,7 @@ impl Source for SnapshotSource {
     }
 
     fn totals(&self) -> Option<Totals> {
-        let snapshot = self.snapshot.as_ref().filter(|_| self.appends.is_none())?;
+        let snapshot = self.snapshot.as_ref().filter(|_| matches!(self.extent, Extent::Whole))?;
         Some(Totals {
             rows: snapshot.total("total-records")?,
             may_have_deletes: snapshot.total("total-delete-files") != Some(0),
@@ -116,7 +135,11 @@ impl Source for SnapshotSource {
     fn identity(&self) -> Vec<String> {
         let mut identity = vec![format!("schema {}", self.schema.id)];
         identity.extend(self.snapshot.iter().map(|snapshot| format!("snapshot {}", snapshot.id)));
-        identity.extend(self.appends.iter().map(|appends| format!("{} appends", appends.len())));
+        match &self.extent {
+            Extent::Whole => {}
+            Extent::Appends(appends) => identity.push(format!("{} appends", appends.len())),
+            Extent::Changes(commits) => identity.push(format!("{} changes", commits.len())),
+        }
         identity
     }
 
@@ -126,13 +149,20 @@ impl Source for SnapshotSource {
         Key::of(&[&"table column", table, &i64::from(column.id), &field_key(self.columns(), column), &mapping])
     }
 
-    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Box<dyn Planning>> {
-        let planner = |snapshot| self.planner(&run.storage, snapshot, filter, options);
-        let planner = match &self.appends {
-            Some(appends) => planner(None)?.with_manifests(appended_manifests(run, &self.table, appends)?)?,
-            None => planner(self.snapshot.as_ref())?,
+    fn plan(&self, run: &Arc<Run>, filter: &Expr, options: PlanOptions) -> Result<Plan> {
+        let planner = |snapshot, filter| self.planner(&run.storage, snapshot, filter, options);
+        let planner = match &self.extent {
+            Extent::Whole => planner(self.snapshot.as_ref(), filter)?,
+            Extent::Appends(appends) => {
+                planner(None, filter)?.with_manifests(appended_manifests(run, &self.table, appends)?)?
+            }
+            Extent::Changes(commits) => {
+                let (on_values, _) = split_by_values(filter);
+                let planner = planner(None, &on_values)?;
+                return Ok(Plan::Commits(Changelog::new(run, &self.table, planner, commits.clone()).into()));
+            }
         };
-        Ok(Box::new(ManifestPlanning::start(run, planner)?))
+        Ok(Plan::Tasks(Box::new(ManifestPlanning::start(run, planner)?)))
     }
 
     fn unpack(&self, stored: &StoredTasks, filter: &Expr) -> Result<Vec<FileTask>> {

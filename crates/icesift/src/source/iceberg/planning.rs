@@ -5,11 +5,11 @@ use std::sync::Arc;
 use icesift_error::Result;
 use icesift_expr::Facts;
 use icesift_table::{DeleteIndex, Manifest, ManifestFile, PlanCounters, Planner, Snapshot, Table};
-use tracing::debug_span;
 
 use crate::run::Run;
 use crate::scheduler::{Job, Resources};
 use crate::source::interface::{Planning, Step};
+use crate::source::manifests::fetch_and;
 
 pub(super) struct ManifestPlanning {
     run: Arc<Run>,
@@ -66,17 +66,4 @@ pub(super) fn appended_manifests(run: &Arc<Run>, table: &Arc<Table>, appends: &[
         Job::sending(move |_| table.appended_manifests(&run.storage, &snapshot, &run.warnings))
     };
     run.gather(appends.iter().map(job).collect())
-}
-
-/// A core is taken only once the manifest has arrived.
-fn fetch_and<Decoded>(
-    decode: impl FnOnce(&ManifestFile) -> Result<Decoded>,
-    run: &Run,
-    planner: &Planner,
-    manifest: &Manifest,
-    resources: &dyn Resources,
-) -> Result<Decoded> {
-    let _span = debug_span!(parent: &run.span, "manifest", path = run.storage.describe(&manifest.path)).entered();
-    resources.reserve(manifest.size as usize)?;
-    decode(&planner.fetch(manifest, || resources.take_core())?)
 }

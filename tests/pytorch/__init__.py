@@ -1,0 +1,1 @@
+"""The tests that need PyTorch. scripts/test-torch runs them."""
