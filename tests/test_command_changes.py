@@ -71,9 +71,10 @@ def test_following_stops_at_a_rollback_and_says_why(executable, table):
         assert "rolled back" in process.stderr.read()
 
 
-def test_following_needs_an_output_without_an_end(command, table):
+def test_following_refuses_what_could_not_go_on(command, table):
     assert "needs an end" in command("changes", table.folder, "--follow", "--format", "parquet", status=1)
     assert "--output" in command("changes", table.folder, "--follow", "-o", "a.csv", status=2)
+    assert "never changes" in command("changes", table.save(), "--follow", status=1)
     assert "above 0" in command("changes", table.folder, "--follow", "--interval", "0", status=2)
 
 

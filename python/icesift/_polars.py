@@ -16,10 +16,11 @@ from polars.io.external_reader import FileReader, FileReaderBuilder, FilterExpr,
 from polars.io.scan_options._options import ScanOptions
 
 from ._error import Error
+from ._native import Predicate
 from ._polars_filter import to_predicate
 from ._polars_statistics import Statistics
 from ._polars_top import LazyFrame, Top
-from ._predicate import all_of, exactly
+from ._predicate import TRUE, all_of, exactly
 from ._scan import Scan
 from ._stream import Stream
 
@@ -108,10 +109,15 @@ class _Reader(FileReaderBuilder, FileReader):
         terms = [to_predicate(term.expr, self.arrow_schema) for term in filters if pre_slice is None]
         scan = partial(self._scan, row_filter=all_of(term for term, _ in terms), selected_fields=exactly(columns))
         to_skip, length = pre_slice or (0, None)
-        if self._top and columns and pre_slice is None and all(is_exact for _, is_exact in terms):
+        if self._top and columns and pre_slice is None and _are_all_its_filters(terms, self._top):
             return Stream(_first_frames(scan, self._top), is_shared=True)
         limited = scan(limit=None if length is None else to_skip + length)
         return Stream(_skipping(to_skip, _frames(limited) if columns else _count(limited)), is_shared=True)
+
+
+def _are_all_its_filters(terms: list[tuple[Predicate, bool]], top: Top) -> bool:
+    were_pushed_down = not top.is_filtered or any(term is not TRUE for term, _ in terms)
+    return were_pushed_down and all(is_exact for _, is_exact in terms)
 
 
 def _first_frames(scan: Callable[..., Scan], top: Top) -> Iterator[pl.DataFrame]:

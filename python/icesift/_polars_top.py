@@ -6,7 +6,8 @@ Polars still filters and sorts those.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from operator import methodcaller
 from typing import Any, NamedTuple
 
@@ -19,67 +20,91 @@ _MAX_ROWS = 10_000
 class Top(NamedTuple):
     order_by: list[str]
     limit: int
+    # Then the source must be told of the filters, which it is not if a query turns Polars' optimizer off.
+    is_filtered: bool
 
 
 class _Origin(NamedTuple):
     source: Callable[[Top | None], pl.LazyFrame]
-    calls: tuple[Callable[[pl.LazyFrame], pl.LazyFrame], ...] = ()
-    # If the last call was a sort by plain columns.
-    order_by: list[str] | None = None
+    calls: tuple[methodcaller, ...] = ()
+    is_filtered: bool = False
 
-    def replay(self, top: Top | None, calls: slice = slice(None)) -> pl.LazyFrame:
-        frame = self.source(top)
-        for call in self.calls[calls]:
-            frame = call(frame)
-        return frame
+    def replay(self, top: Top | None) -> pl.LazyFrame:
+        return reduce(lambda frame, call: call(frame), self.calls, self.source(top))
+
+    def first_rows(self, order_by: list[str] | None, limit: int) -> pl.LazyFrame:
+        """A frame that has at least those."""
+        is_pushed = order_by and 0 < limit <= _MAX_ROWS and _is_only_a_scan(self.replay(None))
+        return self.replay(Top(order_by, limit, self.is_filtered) if order_by and is_pushed else None)
 
 
 class LazyFrame(pl.LazyFrame):
-    # Any method but those below makes a frame without one.
+    # Any method but those below makes a frame without these.
     _origin: _Origin | None = None
+    # If the last call was a sort, which is then not among the origin's.
+    _sort: tuple[methodcaller, list[str] | None] | None = None
 
     @classmethod
     def of(cls, source: Callable[[Top | None], pl.LazyFrame]) -> LazyFrame:
         return cls._with(source(None), _Origin(source))
 
     @classmethod
-    def _with(cls, plain: pl.LazyFrame, origin: _Origin) -> LazyFrame:
+    def _with(cls, plain: pl.LazyFrame, origin: _Origin | None) -> LazyFrame:
         frame = cls.__new__(cls)
         frame._ldf, frame._origin = plain._ldf, origin
         return frame
 
-    def _then(self, name: str, arguments: Sequence[Any], keywords: Any, order: list[str] | None = None) -> pl.LazyFrame:
-        # An iterator would be empty when the call is made again.
-        arguments = [list(it) if hasattr(it, "__next__") else it for it in arguments]
-        call = methodcaller(name, *(it.copy() if isinstance(it, list) else it for it in arguments), **keywords)
-        plain: pl.LazyFrame = call(pl.LazyFrame._from_pyldf(self._ldf))
-        if self._origin is None or self._origin.order_by:
-            return plain
-        return self._with(plain, self._origin._replace(calls=(*self._origin.calls, call), order_by=order))
+    def _plain(self) -> pl.LazyFrame:
+        return pl.LazyFrame._from_pyldf(self._ldf)
+
+    def _unsorted_origin(self) -> _Origin | None:
+        return None if self._sort else self._origin
+
+    def _then(self, call: methodcaller, filters: bool) -> pl.LazyFrame:
+        origin = self._unsorted_origin()
+        origin = origin and _Origin(origin.source, (*origin.calls, call), origin.is_filtered or filters)
+        return self._with(call(self._plain()), origin)
 
     def filter(self, *predicates: Any, **constraints: Any) -> pl.LazyFrame:
-        return self._then("filter", predicates, constraints)
+        return self._then(_call("filter", predicates, constraints), filters=True)
 
     def select(self, *expressions: Any, **named: Any) -> pl.LazyFrame:
-        return self._then("select", expressions, named)
+        return self._then(_call("select", expressions, named), filters=False)
 
     def sort(self, by: Any, *more_by: Any, **options: Any) -> pl.LazyFrame:
         order_by = _order_by([*_listed(by), *more_by], options.get("descending"), options.get("nulls_last"))
-        return self._then("sort", [by, *more_by], options, order_by)
+        call = _call("sort", [by, *more_by], options)
+        frame = self._with(call(self._plain()), self._unsorted_origin())
+        frame._sort = call, order_by
+        return frame
 
     def slice(self, offset: int, length: int | None = None) -> pl.LazyFrame:
-        origin, frame = self._origin, pl.LazyFrame._from_pyldf(self._ldf)
-        is_few = length is not None and offset >= 0 and 0 < length <= _MAX_ROWS - offset
-        if origin and origin.order_by and is_few and _is_only_a_scan(origin.replay(None, slice(-1))):
-            frame = origin.replay(Top(origin.order_by, offset + (length or 0)))
+        if not (self._origin and self._sort and length and offset >= 0):
+            return self._plain().slice(offset, length)
+        sort, order_by = self._sort
+        frame: pl.LazyFrame = sort(self._origin.first_rows(order_by, offset + length))
         return frame.slice(offset, length)
 
     def top_k(self, k: int, *, by: Any, reverse: Any = False) -> pl.LazyFrame:
-        descending = [not it for it in reverse] if isinstance(reverse, Sequence) else not reverse
-        return self.sort(by, descending=descending, nulls_last=True).head(k)
+        descending = [not it for it in _listed(reverse)] if isinstance(reverse, bool | list | tuple) else []
+        return self._first_rows(by, descending, k).top_k(k, by=by, reverse=reverse)
 
     def bottom_k(self, k: int, *, by: Any, reverse: Any = False) -> pl.LazyFrame:
-        return self.sort(by, descending=reverse, nulls_last=True).head(k)
+        descending = reverse if isinstance(reverse, bool | list | tuple) else []
+        return self._first_rows(by, descending, k).bottom_k(k, by=by, reverse=reverse)
+
+    def _first_rows(self, by: Any, descending: Any, limit: int) -> pl.LazyFrame:
+        origin = self._unsorted_origin()
+        return origin.first_rows(_order_by(_listed(by), descending, True), limit) if origin else self._plain()
+
+
+def _call(name: str, arguments: Sequence[Any], keywords: dict[str, Any]) -> methodcaller:
+    """By the time that it is made again, an iterator would be empty, and the caller may have changed a list."""
+
+    def kept(value: Any) -> Any:
+        return list(value) if isinstance(value, list | Iterator) else value
+
+    return methodcaller(name, *map(kept, arguments), **{key: kept(value) for key, value in keywords.items()})
 
 
 def _listed(given: Any) -> list[Any]:

@@ -114,7 +114,7 @@ class Scan:
         """The same rows in a random order, which is the same for any number of threads and any memory budget.
 
         Row groups are permuted, and the rows of several are mixed within a `window` of so many rows. By default
-        that is as many as 16 MiB of the files hold. Shuffle and then shard, so that each seed deals the rows anew.
+        that is as many as 16 MiB of the files hold. Shard afterwards, so that each seed deals the row groups anew.
         """
         return self._derive("shuffle", seed, window)
 
@@ -197,7 +197,10 @@ class ScanPlan(Scan):
         return cls(request, native.plan())
 
     def split(self, count: int) -> list[ScanPlan]:
-        """At most `count` plans that together give this one's rows in its order. One with a limit stays whole."""
+        """At most `count` plans that together give this one's rows in its order. One with a limit stays whole.
+
+        Each part of a shuffled plan mixes its own rows.
+        """
         return [ScanPlan(self._request, part) for part in self._plan.split(count)]
 
     def to_bytes(self) -> bytes:

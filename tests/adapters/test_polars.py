@@ -346,3 +346,17 @@ def test_first_rows_that_outgrow_the_budget_are_left_to_polars(tmp_path):
     pq.write_table(pa.table({"id": range(300), "text": [str(id) * 5000 for id in range(300)]}), tmp_path / "a")
     frame = icesift.open_files(tmp_path / "a").to_polars(options={"memory_budget": 1 << 20})
     assert frame.sort("id", descending=True).head(200).collect()["id"].to_list() == [*range(299, 99, -1)]
+
+
+@pytest.mark.parametrize("flag", ["predicate_pushdown", "projection_pushdown", "slice_pushdown", "simplify_expression"])
+def test_a_top_n_is_right_whatever_the_optimizer_leaves_undone(orders, flag):
+    frame = icesift.open(orders.location()).to_polars().filter(pl.col("id") > 20).filter(pl.col("id") != 22)
+    for flags in pl.QueryOptFlags(**{flag: False}), pl.QueryOptFlags.none():
+        assert frame.sort("id").head(3).collect(optimizations=flags)["id"].to_list() == [21, 23, 24]
+
+
+def test_a_sort_keeps_the_arguments_that_it_was_given(orders):
+    descending = [False]
+    ordered = icesift.open(orders.location()).to_polars().sort(["id"], descending=descending)
+    descending[0] = True
+    assert ordered.head(2).collect()["id"].to_list() == [0, 1]

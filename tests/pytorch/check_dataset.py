@@ -112,7 +112,10 @@ def test_with_workers_the_loop_must_say_how_far_it_got(scan):
     next(iter(DataLoader(dataset, batch_size=None, num_workers=2)))
     with fails("invalid_argument", "state_dict(step)"):
         dataset.state_dict()
+    next(iter(dataset))
     state = dataset.state_dict(1)
+    with fails("invalid_argument", "order"):
+        Dataset(scan.shuffle(window=9), 64).load_state_dict(state)
     with fails("invalid_argument", "batch_size is 64"):
         Dataset(scan, 32).load_state_dict(state)
     dataset.load_state_dict(state)
@@ -134,6 +137,16 @@ def test_a_stateful_loader_resumes_by_itself(scan, workers, step):
     assert seen + ids(resumed) == whole
     dataset.set_epoch(3)
     assert ids(resumed) == ids(start(3)[1])
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_stateful_loader_goes_on_from_the_end_of_an_epoch(scan, workers):
+    loaders = [StatefulDataLoader(Dataset(scan, 64), batch_size=None, num_workers=workers) for _ in range(2)]
+    assert len(ids(loaders[0])) == 16
+    loaders[1].load_state_dict(loaders[0].state_dict())
+    for loader in loaders:
+        loader.dataset.set_epoch(1)
+    assert ids(loaders[1]) == ids(loaders[0]) != []
 
 
 def test_without_a_shuffle_the_rows_keep_their_order_and_their_limit(tmp_path):

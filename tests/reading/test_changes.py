@@ -59,7 +59,8 @@ def test_each_commit_gives_the_difference_of_the_models_rows(create, seed):
     history.append()
     states = [(None, []), *(history.commit() for _ in range(7))]
     for snapshot in history.table.metadata["snapshots"]:
-        snapshot["summary"]["operation"] = history.random.choice(["overwrite", "append"])
+        removes = "deleted-data-files" in snapshot["summary"] or snapshot["summary"]["added-delete-files"] != "0"
+        snapshot["summary"]["operation"] = "overwrite" if removes else "append"
     first = history.random.randrange(4)
     if history.random.random() < 0.5:
         del history.table.metadata["snapshots"][:first]
@@ -223,7 +224,7 @@ def test_a_start_that_will_not_do_names_the_oldest_that_would(updated):
     oldest = "the oldest start that would do is snapshot {}".format
     with fails("invalid_argument", "104 is not an ancestor", "later", oldest(101)):
         updated.open().changes(104, 102)
-    with fails("invalid_argument", "no record", oldest(101)):
+    with fails("invalid_argument", "as far as the table records", oldest(101)):
         updated.open().changes(7)
     with fails("invalid_argument", "`overwrite`", oldest(102)):
         updated.open().scan(appended_since=101)
@@ -235,15 +236,41 @@ def test_a_start_that_will_not_do_names_the_oldest_that_would(updated):
     (updated.folder / "data/file-0.parquet").unlink()
     with fails("invalid_argument", "101 has expired", "file-0.parquet", oldest(102)):
         signed(updated, 101)
-    updated.metadata["snapshots"][0]["summary"]["deleted-data-files"] = "2"
-    with fails("invalid_argument", "does not list the files it removed", oldest(102)):
-        signed(updated, 101)
 
     del updated.metadata["snapshots"][0]
     assert signed(updated, 102) == ["+5"]
     for start in updated.open().changes, lambda since: updated.open().scan(appended_since=since):
         with fails("invalid_argument", "102 has expired", oldest(102)):
             start(101)
+
+
+@pytest.mark.parametrize("fault", ["no entry", "old entries", "another id", "listed as existing"])
+def test_without_its_parent_a_commit_must_record_just_what_it_changed(create, fault):
+    table = create(columns(id="int"))
+    table.commit(old := table.data(id=[1]))
+    removed = [old]
+    if fault == "no entry":
+        table.manifests, removed = [], []
+    listed = {
+        "another id": {"added_snapshot_id": 999},
+        "listed as existing": {"added_files_count": 0, "existing_files_count": 1},
+    }.get(fault)
+    table.commit(table.data(id=[2]), removed=removed, listed=listed)
+    table.snapshot["summary"]["operation"] = "overwrite"
+    if fault == "old entries":
+        del table.snapshot["summary"]["deleted-data-files"]
+    assert signed(table, 101) == ["-1", "+2"]
+    del table.metadata["snapshots"][0]
+    with fails("invalid_argument", "does not record just what it changed", "snapshot 102"):
+        signed(table, 101)
+
+
+def test_appends_that_no_manifest_owns_are_not_taken_for_none(create):
+    table = create(columns(id="int"))
+    table.commit(table.data(id=[1]))
+    table.commit(table.data(id=[2]), listed={"added_snapshot_id": 999})
+    with fails("corrupt", "no manifest has its id"):
+        table.open().scan(appended_since=101).count()
 
 
 def test_what_has_no_changes_to_read_is_refused(create, write):

@@ -103,6 +103,13 @@ def test_any_chain_of_steps_keeps_its_promises(table, seed):
         assert streamed(pickle.loads(pickle.dumps(scan)), chance.choice([None, 1, 17]), offset) == whole[offset:]
 
 
+def test_shards_and_later_shuffles_mix_in_ways_of_their_own(write):
+    scan = icesift.open_files(write("a.parquet", id=range(1000))).scan()
+    first, second = (ids(scan.shuffle().shard(index, 2, even=True)) for index in range(2))
+    assert [id + 500 for id in first] != second
+    assert ids(scan.shuffle(1).shuffle(0)) != ids(scan.shuffle(2).shuffle(0))
+
+
 def test_even_shards_keep_the_order_and_may_be_empty(table):
     scan = table.scan("id < 5")
     assert [ids(scan.shard(index, 6, even=True)) for index in range(6)] == [[1], [2], [3], [4], [], []]

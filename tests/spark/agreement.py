@@ -1,6 +1,7 @@
 """icesift agrees with Java. scripts/test-spark runs this file, whose name keeps plain pytest from collecting it.
 
 SEEDS lists the histories to write, and FILTERS is how many filters to try on each state of each table.
+PAIRS is how many pairs of each table's snapshots have their changes replayed, and 0 is all of them.
 """
 
 import os
@@ -24,6 +25,7 @@ from .widenings import is_excused
 
 SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "0 1").split()]
 FILTERS = int(os.environ.get("FILTERS", "60"))
+PAIRS = int(os.environ.get("PAIRS", "0"))
 TABLES = {f"{name}-seed{seed}": (name, seed) for seed in SEEDS for name in ["v1", "v2", "v3", "library"]}
 
 
@@ -115,7 +117,7 @@ def test_history_has_the_files_that_it_is_meant_to(history):
 
 
 def test_changes_lead_from_every_snapshot_to_every_later_one(history):
-    changelogs.check_replays(history[0])
+    changelogs.check_replays(history[0], PAIRS)
 
 
 @pytest.mark.parametrize("version", [2, 3])

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 from random import Random
@@ -31,34 +32,34 @@ def opened(writer, name, change):
     return icesift.open(path), metadata
 
 
-def check_replays(writer):
+def check_replays(writer, most_pairs):
     table, metadata = opened(writer, "whole", lambda _: None)
     snapshots, ids = {it["snapshot-id"]: it for it in metadata["snapshots"]}, [table.snapshot_id]
     while ids[0]:
         ids.insert(0, snapshots[ids[0]].get("parent-snapshot-id"))
 
-    rows, change_types = {}, Counter()
-    for schema in metadata["schemas"]:
-        # Each snapshot is also read as if it had been written under the schemas of later ones.
-        def relabel(metadata, id=schema["schema-id"]):
-            metadata["snapshots"] = [snapshot | {"schema-id": id} for snapshot in metadata["snapshots"]]
+    schemas, pairs = {schema["schema-id"]: schema for schema in metadata["schemas"]}, [*combinations(ids, 2)]
 
-        last = max(
-            (at for at, id in enumerate(ids) if id and snapshots[id]["schema-id"] == schema["schema-id"]), default=0
-        )
-        under = opened(writer, "relabelled", relabel)[0]
-        for id in ids[1 : last + 1]:
-            rows[id, schema["schema-id"]] = Counter(texts(under.scan(snapshot_id=id).to_arrow(), schema))
+    @cache
+    def rows_at(id, schema_id):
+        """A snapshot's rows, as if it had been written under the schema of a later one."""
 
-    for since, until in combinations(ids, 2):
-        schema = next(it for it in metadata["schemas"] if it["schema-id"] == snapshots[until]["schema-id"])
+        def relabel(metadata):
+            metadata["snapshots"] = [snapshot | {"schema-id": schema_id} for snapshot in metadata["snapshots"]]
+
+        rows = opened(writer, "relabelled", relabel)[0].scan(snapshot_id=id).to_arrow()
+        return Counter(texts(rows, schemas[schema_id]))
+
+    change_types = Counter()
+    for since, until in Random(0).sample(pairs, most_pairs or len(pairs)):
+        schema = schemas[snapshots[until]["schema-id"]]
         changes = table.changes(since, until).to_arrow()
-        replayed = Counter(rows.get((since, schema["schema-id"])))
+        replayed = Counter(rows_at(since, schema["schema-id"]) if since else [])
         for row, change_type in zip(texts(changes, schema), changes["_change_type"].to_pylist(), strict=True):
             replayed[row] += 1 if change_type == "INSERT" else -1
             change_types[change_type] += 1
             assert replayed[row] >= 0, f"{row} is deleted after {since}, but was not there"
-        assert +replayed == rows[until, schema["schema-id"]], (since, until)
+        assert +replayed == rows_at(until, schema["schema-id"]), (since, until)
 
         if since and snapshots[until]["parent-snapshot-id"] == since:
 
@@ -74,6 +75,8 @@ def check_against_spark(spark, seed, version):
     """Spark's view refuses delete files, so the table has none. It can't sort by a map or a variant either."""
     rng, types = Random(seed), [type_ for type_ in SPARK_TYPES if type_ not in ("variant", "unknown")]
     writer = Writer(spark, rng, f"changes_v{version}_seed{seed}", first_schema(types, nested=False), version, True)
+    # The vectorized reader refuses some of the encodings that the writer picks.
+    writer.set({"read.parquet.vectorization.enabled": "false"})
     writer.append()
     writer.delete("copy-on-write")
     evolution.promote(writer)

@@ -41,6 +41,11 @@ enum Start {
 impl ChangesArgs {
     pub fn run(self, output: OutputArgs) -> Result<()> {
         let Self { since, until, reference, follow, interval, rows } = self;
+        if follow && rows.table.is_one_version() {
+            return Err(
+                "a metadata file never changes; to follow a table, give its folder, or its name in a catalog".into()
+            );
+        }
         let has_limit = rows.has_limit();
         let mut followed = follow.then(|| output.clone().continued()).transpose()?;
         let (mut table, narrow) = rows.open()?;

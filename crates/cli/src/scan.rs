@@ -79,7 +79,7 @@ pub struct RowArgs {
     string_views: bool,
 
     #[command(flatten)]
-    table: TableArgs,
+    pub table: TableArgs,
 }
 
 impl ScanArgs {

@@ -39,6 +39,11 @@ pub struct TableArgs {
 }
 
 impl TableArgs {
+    /// Whether it names one metadata file, which no commit will change.
+    pub fn is_one_version(&self) -> bool {
+        !self.catalog.is_given() && self.source.iter().any(|source| source.contains(".metadata.json"))
+    }
+
     pub fn open(self) -> Result<Table> {
         if self.verbose {
             show_spans();

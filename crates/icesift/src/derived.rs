@@ -6,6 +6,7 @@ use std::sync::Arc;
 use icesift_error::{Result, ensure};
 
 use crate::bound_scan::{Arrangement, BoundScan, Mixing};
+use crate::random::Random;
 use crate::scan::Scan;
 
 impl Scan {
@@ -25,7 +26,7 @@ impl Scan {
         ensure!(
             self.0.limit.is_none(),
             InvalidArgument,
-            "a scan with a limit can't be sharded, as no shard knows how many rows the others have"
+            "a scan with a limit can't be sharded, as no shard knows how many rows the others have; even shards do"
         );
         self.arranged(Arrangement::Shard { index, count })
     }
@@ -53,7 +54,7 @@ impl Scan {
     /// mixed within a `window` of so many rows. By default that is as many as 16 MiB of the files hold.
     ///
     /// The order depends on the scan, the seed and the window, and never on threads or the memory budget. The window is
-    /// held on top of that budget. Shuffle first and shard then, so that each seed deals the rows out anew.
+    /// held on top of that budget. Shuffle first and shard then, so that each seed deals the row groups out anew.
     ///
     /// ```
     /// let scan = icesift::Table::open("../../examples/trips")?.scan().select(["id"]).build()?;
@@ -64,7 +65,8 @@ impl Scan {
     pub fn shuffle(&self, seed: u64, window: Option<u64>) -> Result<Self> {
         ensure!(window != Some(0), InvalidArgument, "a window must have at least one row");
         let divided = if self.0.mixing.is_some() { self.clone() } else { self.arranged(Arrangement::RowGroups)? };
-        let mixing = Some(Mixing { seed, window: window.or(self.0.mixing.and_then(|mixing| mixing.window)) });
+        let earlier = self.0.mixing.map(|earlier| salted(earlier, seed));
+        let mixing = Some(earlier.map_or(Mixing { seed, window }, |it| Mixing { window: window.or(it.window), ..it }));
         Ok(Self(Arc::new(BoundScan { mixing, ..divided.0.arranged(Arrangement::Permute { seed }) })))
     }
 
@@ -83,10 +85,24 @@ impl Scan {
 
     /// A limit comes first: what is arranged is the rows within it.
     fn arranged(&self, arrangement: Arrangement) -> Result<Self> {
-        ensure!(self.0.order.is_empty(), InvalidArgument, "a scan with an order can't be sharded, sampled or shuffled");
+        ensure!(
+            self.0.order.is_empty(),
+            InvalidArgument,
+            "the rows of a scan with an order can't be divided or shuffled"
+        );
+        // Each shard mixes its rows in a way of its own.
+        let mixing = self.0.mixing.map(|mixing| match arrangement {
+            Arrangement::Shard { index, .. } | Arrangement::EvenShard { index, .. } => salted(mixing, index as u64),
+            Arrangement::Rows(ref rows) => salted(mixing, rows.start),
+            _ => mixing,
+        });
         let limited = self.0.limit.map(|rows| BoundScan { limit: None, ..self.0.arranged(Arrangement::Rows(0..rows)) });
-        Ok(Self(Arc::new(limited.as_ref().unwrap_or(&self.0).arranged(arrangement))))
+        Ok(Self(Arc::new(BoundScan { mixing, ..limited.as_ref().unwrap_or(&self.0).arranged(arrangement) })))
     }
+}
+
+fn salted(mixing: Mixing, salt: u64) -> Mixing {
+    Mixing { seed: Random::new(mixing.seed, salt).below(u64::MAX), ..mixing }
 }
 
 fn check_shard(index: usize, count: usize) -> Result<()> {

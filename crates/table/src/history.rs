@@ -83,7 +83,10 @@ impl Table {
                  rolled back"
             ),
             (None, _) => {
-                format!("snapshot {since} is not an ancestor of the one being read: the table has no record of it")
+                format!(
+                    "snapshot {since} is not an ancestor of the one being read, as far as the table records; if it has \
+                     expired, its writer also dropped the link to it, as PyIceberg does"
+                )
             }
         })
     }
@@ -102,6 +105,7 @@ impl Table {
 
 /// The error for a range of snapshots that can't be read from where it was asked to start.
 pub fn bad_start(why: String, oldest: Option<i64>) -> Error {
-    let remedy = oldest.map(|id| format!("; the oldest start that would do is snapshot {id}"));
+    let remedy =
+        oldest.map(|id| format!("; the oldest start that would do is snapshot {id}, for a reader that has its rows"));
     error!(InvalidArgument, "{why}{}", remedy.unwrap_or_default())
 }

@@ -2,20 +2,18 @@
 
 import operator
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
-import torch
 import torch.distributed as distributed
 from torch.utils.data import IterableDataset, get_worker_info
 
 from .._error import Error
 from .._scan import Scan
+from ._progress import Checkpoint, Shared, WorkerPlace
 from ._schedule import Schedule
 from ._tensors import to_tensors
-
-# The numbers that a dataset shares with its copies in a loader's workers, which may outlive an epoch.
-_EPOCH, _FIRST_STEP, _SAVED_WORKERS, _WORKERS = range(4)
 
 
 class Dataset(IterableDataset):  # type: ignore[misc]
@@ -47,62 +45,70 @@ class Dataset(IterableDataset):  # type: ignore[misc]
     ) -> None:
         if not isinstance(scan, Scan):
             raise Error(f"scan must be an icesift.Scan, not {type(scan).__name__}", "invalid_argument")
-        self._is_rank_given = rank is not None or world_size is not None
-        found_rank, found_size = _rank_and_world_size()
-        rank = _number("rank", found_rank if rank is None else rank)
-        world_size = _number("world_size", found_size if world_size is None else world_size, least=rank + 1)
-        batch_size = _number("batch_size", batch_size, least=1)
-        self._plan = (scan.shuffle(seed) if shuffle else scan._derive("rows", 0, 2**64 - 1)).plan()
-        self._seed, self._transform = operator.index(seed) if shuffle else None, transform
+        if (rank is None) != (world_size is None):
+            raise Error("give both rank and world_size, or neither", "invalid_argument")
+        self._is_rank_given = rank is not None
+        rank, world_size = (rank, world_size) if self._is_rank_given else _rank_and_world_size()
+        rank, batch_size = _number("rank", rank), _number("batch_size", batch_size, least=1)
+        world_size = _number("world_size", world_size, least=rank + 1)
+
+        # Either step turns a limit into the rows within it, which can then be divided.
+        scan = scan.shuffle(seed) if shuffle else scan._derive("rows", 0, 2**64 - 1)
+        self._plan, self._is_shuffled, self._transform = scan.plan(), shuffle, transform
         self._schedule = Schedule(self._plan.count(), batch_size, rank, world_size)
         self._schedule.check()
-        self._shared = torch.zeros(4, dtype=torch.int64).share_memory_()
-        # This process's own: the epoch and the worker that it is reading for, and how many batches it has given.
-        self._place: dict[str, int] | None = None
-        self._is_restored = False
+        self._settings = {
+            "snapshot_id": scan.snapshot_id,
+            "rows": self._schedule.rows,
+            "batch_size": batch_size,
+            "world_size": world_size,
+            "order": repr(scan._request.derivations) if shuffle else None,
+        }
+        self._shared = Shared()
+        # Of this process's latest pass, and of its next one if it is a worker that was given its own state.
+        self._place: WorkerPlace | None = None
+        self._restored_place: WorkerPlace | None = None
 
     def __len__(self) -> int:
         """The steps of a whole epoch."""
         return self._schedule.steps
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the order for the next pass. A loaded state holds until this names another epoch."""
-        if _number("epoch", epoch) != self._shared[_EPOCH]:
-            self._shared[:_WORKERS] = torch.tensor([epoch, 0, 0])
-            self._place, self._is_restored = None, False
+        """Choose the order for the next pass. A loaded state holds until this names another epoch than the state's."""
+        if _number("epoch", epoch) != self._shared.start.epoch:
+            self._shared.begin(Checkpoint(operator.index(epoch), step=0, workers=0))
+            self._place = None
 
     def __iter__(self) -> Iterator[Any]:
-        info, (epoch, first_step, saved_workers, _) = get_worker_info(), self._shared.tolist()
-        worker, workers = (info.id, info.num_workers) if info else (0, 1)
         if not self._is_rank_given and _rank_and_world_size()[1] > self._schedule.world_size:
             raise Error("the dataset was made before `init_process_group`, so make it again", "invalid_argument")
-        if not (self._is_restored and self._place):
-            # A new loader begins with its first worker, which takes over from the one whose turn it was.
-            worker = (worker + first_step) % workers
-            done = len(range(worker, first_step, workers))
-            self._place = {"epoch": epoch, "worker": worker, "workers": saved_workers or workers, "step": done}
-        if self._place["workers"] != workers:
-            raise Error(f"the state is for {self._place['workers']} workers, not {workers}", "invalid_argument")
-        self._is_restored, self._shared[_WORKERS] = False, info.num_workers if info else 0
-        return self._batches(self._place)
+        info = get_worker_info()
+        worker, workers = (info.id, info.num_workers) if info else (0, 1)
+        place = self._restored_place or self._shared.start.place_of(worker, workers)
+        if place.workers != workers:
+            raise Error(f"the state is for {place.workers} workers, not {workers}", "invalid_argument")
+        if info:
+            self._shared.note_workers(workers)
+        self._place, self._restored_place = place, None
+        return self._batches(place)
 
-    def _batches(self, place: dict[str, int]) -> Iterator[Any]:
-        schedule, own = self._schedule, self._schedule.batches_of(place["worker"], place["workers"])
-        left = own[place["step"] :]
-        if not left:
+    def _batches(self, place: WorkerPlace) -> Iterator[Any]:
+        schedule, own = self._schedule, self._schedule.batches_of(place.worker, place.workers)
+        if not (left := own[place.batches :]):
             return
-        start, whole = schedule.start_of(own.start), Scan(self._plan._request, self._plan._native)
-        scan = whole if self._seed is None else whole.shuffle(place["epoch"])
-        scan = scan._derive("rows", start, schedule.start_of(own.stop))
-        # Every batch that is left is full, except at the very end, where one may have been split in two.
+        # Unlike a plan's, a scan's shuffles and shards are not planned until they are read.
+        start, scan = schedule.start_of(own.start), Scan(self._plan._request, self._plan._native)
+        scan = (scan.shuffle(place.epoch) if self._is_shuffled else scan)._derive(
+            "rows", start, schedule.start_of(own.stop)
+        )
         batches, rest = scan._native.batches(schedule.batch_size, schedule.start_of(left.start) - start), None
         for batch in left:
+            # There is a rest only where a batch is split in two.
             rows, size = rest or next(batches, None), schedule.start_of(batch + 1) - schedule.start_of(batch)
             if rows is None or rows.num_rows < size:
                 raise Error("the scan has fewer rows than were counted when the dataset was made", "corrupt")
-            rest = rows.slice(size)
-            made = self._transform(rows.slice(0, size))
-            place["step"] += 1
+            made, rest = self._transform(rows.slice(0, size)), rows.slice(size)
+            place.batches += 1
             yield made
 
     def state_dict(self, step: int | None = None) -> dict[str, Any]:
@@ -112,34 +118,30 @@ class Dataset(IterableDataset):  # type: ignore[misc]
             step: How many batches of this epoch the loop has taken, with those before it resumed. Workers read ahead,
                 so a `DataLoader` that has any needs this. torchdata's `StatefulDataLoader` keeps count itself.
         """
-        epoch, first_step, saved_workers, workers = self._shared.tolist()
         if get_worker_info() and self._place:
-            return self._identity() | self._place
+            return self._settings | {"worker_place": asdict(self._place)}
+        start, workers = self._shared.start, self._shared.workers
         if step is None and workers:
             raise Error("workers read ahead, so say how many batches were taken: state_dict(step)", "invalid_argument")
-        if step is None:
-            step = self._place["step"] if self._place else first_step
-        if _number("step", step) > len(self):
+        step = _number("step", (self._place.batches if self._place else start.step) if step is None else step)
+        if step > len(self):
             raise Error(f"step is {step}, but an epoch has only {len(self)}", "invalid_argument")
-        known_workers = workers or (self._place["workers"] if self._place else saved_workers)
-        return self._identity() | {"epoch": epoch, "workers": known_workers if step else 0, "step": step}
+        workers = workers or (self._place.workers if self._place else start.workers)
+        return self._settings | Checkpoint(start.epoch, step, workers if step else 0)._asdict()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Go on from a `state_dict`, with the same rows, settings and number of workers."""
-        for name, own in self._identity().items():
+        for name, own in self._settings.items():
             if state.get(name) != own:
                 raise Error(f"the state's {name} is {state.get(name)}, but the dataset's is {own}", "invalid_argument")
-        if "worker" in state:
-            self._place = {name: state[name] for name in ("epoch", "worker", "workers", "step")}
-        else:
-            self._shared[:] = torch.tensor([state["epoch"], state["step"], state["workers"], 0])
+        if "worker_place" in state:
+            self._restored_place = WorkerPlace(**state["worker_place"])
+            return
+        saved = Checkpoint(*(state[name] for name in Checkpoint._fields))
+        # A `StatefulDataLoader` hands the state over only when a pass begins, which may be that of the next epoch.
+        if saved.step < len(self) or self._shared.start.epoch != saved.epoch + 1:
+            self._shared.begin(saved)
             self._place = None
-        self._is_restored = self._place is not None
-
-    def _identity(self) -> dict[str, Any]:
-        rows, batch_size, _, world_size = self._schedule
-        settings = {"batch_size": batch_size, "world_size": world_size, "seed": self._seed}
-        return {"snapshot_id": self._plan.snapshot_id, "rows": rows, **settings}
 
 
 def _rank_and_world_size() -> tuple[int, int]:

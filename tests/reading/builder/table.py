@@ -112,6 +112,9 @@ class Table:
             "summary": {"operation": "append", **counts("added", added), **counts("total", live)},
             "parent-snapshot-id": self.metadata.get("current-snapshot-id"),
         }
+        for file in removed:
+            name = "removed-delete-files" if file["content"] else "deleted-data-files"
+            contents["summary"][name] = str(int(contents["summary"].get(name, 0)) + 1)
         write_avro(self.local(contents["manifest-list"]), LIST_SCHEMA, self.manifests, self.codec)
         schema_id = self.metadata["current-schema-id"]
         snapshots.append({"sequence-number": sequence_number, "schema-id": schema_id, **stamp, **contents})

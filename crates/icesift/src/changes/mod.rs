@@ -19,6 +19,7 @@ use crate::columns::split_by_values;
 use crate::matching::matching_positions;
 use crate::reader::with_inherited;
 use crate::run::Run;
+use crate::scheduler::Job;
 use crate::source::{ChangedFile, Changelog, Commit};
 
 /// Gives the tasks of a few commits at a time.
@@ -50,8 +51,26 @@ impl ChangeTasks {
         Ok((!commits.is_empty()).then(|| tasks.into_iter().flatten().collect()))
     }
 
+    /// Expiring a snapshot usually deletes the files that no later one has. That is a start that won't do, and the caller
+    /// must not take it for a damaged table.
     fn tasks_of(&self, commit: &Commit) -> Result<Vec<FileTask>> {
-        self.check_removed_files_exist(commit)?;
+        let Some(parent) = commit.expired_parent else { return self.changed_rows(commit) };
+        let open = |task: &FileTask| {
+            let (run, task) = (self.run.clone(), task.clone());
+            Job::sending(move |resources| run.read_footer_of(&task, resources).map(|_| Vec::<()>::new()))
+        };
+        let removed = commit.files.iter().filter(|file| file.after.is_none()).flat_map(|file| &file.before);
+        match self.run.gather(removed.map(open).collect()).and_then(|_| self.changed_rows(commit)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let why =
+                    format!("snapshot {parent} has expired, and a file that the next commit needs is gone ({error})");
+                Err(bad_start(why, Some(commit.snapshot_id)))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn changed_rows(&self, commit: &Commit) -> Result<Vec<FileTask>> {
         let (deleted, inserted) = self.differences(&commit.files)?;
         let (deleted, inserted) = without_carry_overs(&self.scan, &self.run, deleted, inserted)?;
         let (ordinal, snapshot_id) = (commit.ordinal, commit.snapshot_id);
@@ -59,21 +78,6 @@ impl ChangeTasks {
             tasks.into_iter().filter_map(move |task| self.labelled(task, Change { change_type, ordinal, snapshot_id }))
         };
         Ok(labelled(deleted, ChangeType::Delete).chain(labelled(inserted, ChangeType::Insert)).collect())
-    }
-
-    /// Expiring a snapshot usually deletes the files that no later one has. That is a start that won't do, and the
-    /// caller must not take it for a damaged table.
-    fn check_removed_files_exist(&self, commit: &Commit) -> Result<()> {
-        let Some(parent) = commit.expired_parent else { return Ok(()) };
-        let unsure = |task: &FileTask| FileTask { is_record_count_doubted: true, ..task.clone() };
-        let before: Vec<_> = commit.files.iter().filter_map(|file| file.before.as_ref().map(unsure)).collect();
-        match matching_positions(&self.scan, &self.run, &before) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                let why = format!("snapshot {parent} has expired, and so has a file with rows that were deleted next");
-                Err(bad_start(format!("{why} ({error})"), Some(commit.snapshot_id)))
-            }
-            outcome => outcome.map(drop),
-        }
     }
 
     /// The tasks of the rows that are live only before, and of those that are live only after.

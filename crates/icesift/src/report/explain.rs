@@ -247,7 +247,9 @@ fn arrangement_note(arrangement: &Arrangement) -> Option<String> {
             "This is a sample of {fraction} of the rows. It takes whole runs of neighbouring rows and skips the others, so \
              it is worth fewer rows where neighbours are alike."
         ),
-        Arrangement::RowGroups => "The rows are shuffled, so each row group counts as a file here.".into(),
+        Arrangement::RowGroups => {
+            "The rows are shuffled, so a file counts here once for each run of rows that is read from it.".into()
+        }
         _ => return None,
     })
 }

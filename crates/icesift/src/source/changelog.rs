@@ -195,7 +195,7 @@ fn delete_file_identity(file: &DeleteFile) -> (Arc<str>, i64, Option<u64>) {
     (file.path.clone(), file.sequence_number, offset)
 }
 
-/// Those of the manifests that may have a file in one of the partitions.
+/// Those of the manifests that may have a file in one of the partitions, which includes all those of another spec.
 fn holding<'a>(manifests: &[Manifest], partitions: impl Iterator<Item = &'a Partition>) -> Vec<Manifest> {
     let partitions = HashSet::from_iter(partitions);
     manifests.iter().filter(|manifest| partitions.iter().any(|it| manifest.may_hold(it))).cloned().collect()

@@ -101,7 +101,7 @@ pub(crate) fn for_each_entry(
         let status = required(record.long(slots.status), "status")?;
         // That of a deleted file is the snapshot that deleted it.
         let snapshot_id = record.long(slots.snapshot_id).or(manifest.added_snapshot_id);
-        // A commit copies no deletion of an earlier one into a manifest of its own.
+        // It goes by the manifest, as PyIceberg has left the id of the adding snapshot in such entries.
         let is_restored = |id| manifest.view == View::Before(id);
         if status == DELETED && !manifest.added_snapshot_id.or(snapshot_id).is_some_and(is_restored) {
             return Ok(());

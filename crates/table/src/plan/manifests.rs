@@ -62,8 +62,10 @@ impl Table {
         let is_new = |manifest: &Manifest| {
             manifest.content == ManifestContent::Data && manifest.added_snapshot_id.is_none_or(|id| id == snapshot.id)
         };
-        let manifests = self.manifests(storage, snapshot, warnings)?.into_iter().filter(is_new);
-        Ok(manifests.map(|manifest| Manifest { view: View::AddedBy(snapshot.id), ..manifest }).collect())
+        let manifests = Vec::from_iter(self.manifests(storage, snapshot, warnings)?.into_iter().filter(is_new));
+        let (id, added) = (snapshot.id, snapshot.counts("added").files.unwrap_or(0));
+        ensure!(added == 0 || !manifests.is_empty(), Corrupt, "snapshot {id} added files, but no manifest has its id");
+        Ok(manifests.into_iter().map(|manifest| Manifest { view: View::AddedBy(snapshot.id), ..manifest }).collect())
     }
 
     /// The manifests of the table as it was just before a commit, whose own are `after`.
@@ -78,15 +80,27 @@ impl Table {
         if let Some(parent) = self.metadata().snapshot(parent) {
             return self.manifests(storage, parent, warnings);
         }
-        // The parent has expired. But the commit's own manifests say what it added, and should say what it removed.
+        // The parent has expired, so the commit's own manifests must say what it added and what it removed.
         let is_own = |manifest: &Manifest| manifest.added_snapshot_id.is_none_or(|id| id == commit.id);
-        let recorded = after.iter().filter(|it| is_own(it)).map(|it| it.deleted_files).sum::<Option<u64>>();
-        let removed = ["deleted-data-files", "removed-delete-files"].map(|name| commit.total(name).unwrap_or(0));
-        if recorded.unwrap_or(0) < removed[0].saturating_add(removed[1]) {
-            let why = format!("snapshot {parent} has expired, and the next commit does not list the files it removed");
+        if !lists_all_changes(commit, &Vec::from_iter(after.iter().filter(|manifest| is_own(manifest)))) {
+            let why =
+                format!("snapshot {parent} has expired, and the next commit does not record just what it changed");
             return Err(bad_start(why, Some(commit.id)));
         }
         let view = |manifest| if is_own(manifest) { View::Before(commit.id) } else { View::Live };
         Ok(after.iter().map(|manifest| Manifest { view: view(manifest), ..manifest.clone() }).collect())
     }
+}
+
+/// Whether a commit's own manifests agree with its summary. Some writers drop a file without an entry for that, list a new
+/// one as existing, or copy the entries of files that were deleted long ago.
+fn lists_all_changes(commit: &Snapshot, own: &[&Manifest]) -> bool {
+    let listed =
+        |count: fn(&Manifest) -> Option<u64>| own.iter().filter_map(|it| count(it)).fold(0, u64::saturating_add);
+    let summed = |names: &[&str]| names.iter().filter_map(|name| commit.total(name)).fold(0, u64::saturating_add);
+    let (added, removed) = (listed(|manifest| manifest.added.files), listed(|manifest| manifest.deleted_files));
+    let removes_nothing = removed == 0 && own.iter().all(|manifest| manifest.content == ManifestContent::Data);
+    added >= summed(&["added-data-files", "added-delete-files"])
+        && removed == summed(&["deleted-data-files", "removed-delete-files"])
+        && !(commit.may_remove_rows() && removes_nothing)
 }
