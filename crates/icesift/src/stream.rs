@@ -39,6 +39,8 @@ struct Work {
 pub(crate) enum Consumer {
     /// It may be slow, so the scan reads ahead only within its budget.
     Streams,
+    /// It streams too, but needs half of that room for the dictionaries of the row groups that take turns.
+    Mixes,
     /// It keeps every batch anyway, so no thread need wait for it.
     Collects,
 }
@@ -100,6 +102,7 @@ fn start(round: Round, reader: &Reader, consumer: Consumer) -> Pipeline<RecordBa
     // Half of a stream's budget is for reading ahead, and half for what is being fetched.
     let (read_ahead_bytes, fetched_bytes) = match consumer {
         Consumer::Streams => (Some(run.memory_budget() / 2), run.memory_budget() / 2),
+        Consumer::Mixes => (Some(run.memory_budget() / 4), run.memory_budget() / 2),
         Consumer::Collects => (None, run.memory_budget()),
     };
     let (scheduler, mut limits) = run.scheduler(fetched_bytes);

@@ -49,7 +49,7 @@ impl Mixer {
         let window_rows = window.unwrap_or_else(|| default_window(&tasks));
         let (window, rows_to_skip) = (offset / window_rows, offset % window_rows);
         let tasks = rows_in(scan, run, &in_turns(tasks, window_rows), offset - rows_to_skip..u64::MAX)?;
-        let stream = Stream::of_tasks(scan, tasks, run, Arc::new(Rows(scan.projection.clone())), Consumer::Streams);
+        let stream = Stream::of_tasks(scan, tasks, run, Arc::new(Rows(scan.projection.clone())), Consumer::Mixes);
         let [window_rows, rows_to_skip] = [window_rows, rows_to_skip].map(|rows| rows.try_into().unwrap_or(usize::MAX));
         Ok(Self {
             run: run.clone(),

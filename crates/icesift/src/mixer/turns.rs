@@ -4,16 +4,18 @@ use std::collections::VecDeque;
 
 use icesift_table::{FileTask, ranked};
 
-/// This many tasks take turns.
-const TASKS_AT_ONCE: usize = 8;
+/// At least this many tasks take turns. A larger window has one for each so many rows.
+const MIN_TASKS_AT_ONCE: u64 = 8;
+const ROWS_FOR_A_TASK: u64 = 128 << 10;
 /// Each run decompresses its row group's dictionaries again, and the pages at its ends.
 const MAX_RUNS_OF_A_TASK: u64 = 32;
 
 /// The tasks, which must have their positions, cut into runs. One that ends makes way for the next.
 pub(super) fn in_turns(tasks: Vec<FileTask>, window_rows: u64) -> Vec<FileTask> {
-    let share = window_rows.div_ceil(tasks.len().clamp(1, TASKS_AT_ONCE) as u64);
+    let at_once = (window_rows / ROWS_FOR_A_TASK).max(MIN_TASKS_AT_ONCE).min(tasks.len() as u64);
+    let share = window_rows.div_ceil(at_once.max(1));
     let mut waiting = (0..).zip(tasks).map(|(number, task)| runs(task, number, share).into_iter());
-    let (mut active, mut in_order) = (VecDeque::from_iter(waiting.by_ref().take(TASKS_AT_ONCE)), Vec::new());
+    let (mut active, mut in_order) = (VecDeque::from_iter(waiting.by_ref().take(at_once as usize)), Vec::new());
     while let Some(mut runs) = active.pop_front() {
         in_order.extend(runs.next());
         active.extend(if runs.len() > 0 { Some(runs) } else { waiting.next() });
