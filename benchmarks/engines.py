@@ -45,7 +45,7 @@ def ask(table: Any, case: Case) -> Any:
     return scan.count() if case.job == "count" else scan.to_arrow()
 
 
-def with_icesift(case: Case, metadata: Path) -> Job:
+def icesift_table(case: Case, metadata: Path) -> Callable[[], Any]:
     import icesift
 
     folder = tempfile.TemporaryDirectory()
@@ -57,7 +57,11 @@ def with_icesift(case: Case, metadata: Path) -> Job:
 
     if case.index:
         open_table().build_index(case.index)
-    table = opener(case, open_table)
+    return opener(case, open_table)
+
+
+def with_icesift(case: Case, metadata: Path) -> Job:
+    table = icesift_table(case, metadata)
     return lambda run: ask(table(), case.at(run))
 
 
@@ -83,12 +87,17 @@ def connect_duckdb(*extensions: str) -> Any:
 def with_duckdb(case: Case, metadata: Path) -> Job:
     db = connect_duckdb()
     db.execute(f"SET enable_external_file_cache = {case.is_warm}; SET parquet_metadata_cache = {case.is_warm}")
+    return lambda run: in_duckdb(db, f"iceberg_scan({quoted(metadata)})", case.at(run))
 
-    def job(run: int) -> Any:
-        result = db.sql(sql(case.at(run), f"iceberg_scan({quoted(metadata)})"))
-        return result.fetchone()[0] if case.job == "count" else result.to_arrow_table()
 
-    return job
+def with_duckdb_through_icesift(case: Case, metadata: Path) -> Job:
+    db, table = connect_duckdb(), icesift_table(case, metadata)
+    return lambda run: in_duckdb(table().to_duckdb("t", db), "t", case.at(run))
+
+
+def in_duckdb(db: Any, source: str, case: Case) -> Any:
+    result = db.sql(sql(case, source))
+    return result.fetchone()[0] if case.job == "count" else result.to_arrow_table()
 
 
 def polars_filter(case: Case) -> list[Any]:
@@ -135,6 +144,11 @@ def with_polars(case: Case, metadata: Path) -> Job:
     return lambda run: in_polars(frame(), case.at(run))
 
 
+def with_polars_through_icesift(case: Case, metadata: Path) -> Job:
+    table = icesift_table(case, metadata)
+    return lambda run: in_polars(table().to_polars(), case.at(run))
+
+
 def with_chdb(case: Case, metadata: Path) -> Job:
     from chdb.session import Session
 
@@ -157,6 +171,8 @@ ENGINES = {
     "polars": with_polars,
     "chdb": with_chdb,
 }
+# These run only when they are named.
+ADAPTERS = {"duckdb+": with_duckdb_through_icesift, "polars+": with_polars_through_icesift}
 
 
 def can_run(engine: str, case: Case) -> bool:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from cases import CASES, Case, newest_metadata
-from engines import ENGINES, can_run
+from engines import ADAPTERS, ENGINES, can_run
 
 
 def answer(result: Any, case: Case) -> list[int]:
@@ -35,7 +35,7 @@ def answer(result: Any, case: Case) -> list[int]:
 
 def measure(engine: str, name: str, root: Path, runs: int) -> dict[str, Any]:
     case = CASES[name]
-    job = ENGINES[engine](case, root / case.table / newest_metadata(root / case.table))
+    job = (ENGINES | ADAPTERS)[engine](case, root / case.table / newest_metadata(root / case.table))
     warm_ups, times, found = 3 if case.is_warm else 1, [], []
     for number in range(warm_ups + runs):
         start = time.perf_counter()
@@ -75,7 +75,7 @@ def run(engine: str, name: str, root: Path, runs: int, timeout: int) -> dict[str
 
 def report(name: str, results: dict[str, dict[str, Any]]) -> bool:
     """Print one case. Gives False if icesift failed, or if its answer is not that of most peers."""
-    peers = {e: r for e, r in results.items() if e != "icesift" and "answer" in r}
+    peers = {e: r for e, r in results.items() if e != "icesift" and e in ENGINES and "answer" in r}
     votes = Counter(tuple(r["answer"]) for r in peers.values())
     expected = list(votes.most_common(1)[0][0]) if votes else None
     print(f"{name}  answer {expected}")
@@ -98,7 +98,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dir", type=Path)
     parser.add_argument("--cases", default="*", help="a glob of the cases' names")
-    parser.add_argument("--engines", default=",".join(ENGINES))
+    parser.add_argument("--engines", default=",".join(ENGINES), help=f"also {' and '.join(ADAPTERS)}, through icesift")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--timeout", type=int, default=120, help="seconds for one engine on one case")
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
