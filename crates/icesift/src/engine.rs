@@ -60,7 +60,7 @@ pub fn plan(scan: &Scan) -> Result<ScanPlan> {
 pub fn row_counts(plan: &ScanPlan) -> Option<RowCounts> {
     plan.tasks.iter().try_fold(RowCounts { are_exact: true, ..RowCounts::default() }, |mut counts, task| {
         let share = task.weight() as f64 / task.size.max(1) as f64;
-        let rows = if task.slice.is_some() { (task.record_count as f64 * share) as u64 } else { task.rows() };
+        let rows = if task.subset().slice.is_some() { (task.record_count as f64 * share) as u64 } else { task.rows() };
         let sum = if task.residual.is_true() { &mut counts.matching } else { &mut counts.undecided };
         *sum = sum.saturating_add(rows);
         counts.are_exact &= task.known_rows().is_some();

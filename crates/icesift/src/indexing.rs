@@ -175,6 +175,5 @@ fn build_segment(
 /// The task that reads every row of a span. Deleted rows are among them, since another snapshot may have those.
 fn task_for(span: &Span, task: &FileTask) -> FileTask {
     let residual = Expr::row_index().is_within(span.rows.start.into()..span.rows.end.into());
-    let whole_file = FileTask { deletes: Deletes::default(), slice: None, positions: None, ..task.clone() };
-    FileTask { residual, before_metrics: None, facts: None, ..whole_file }
+    FileTask { residual, before_metrics: None, facts: None, deletes: Deletes::default(), subset: None, ..task.clone() }
 }

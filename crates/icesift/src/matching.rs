@@ -23,7 +23,7 @@ pub(crate) fn matching_positions(scan: &BoundScan, run: &Arc<Run>, tasks: &[File
     }
     let mut read = sink.take().into_iter();
     let positions = |task: &FileTask| match task.known_rows() {
-        Some(rows) => task.positions.as_deref().cloned().unwrap_or_else(|| position_range(0..rows)),
+        Some(rows) => task.subset().positions.as_deref().cloned().unwrap_or_else(|| position_range(0..rows)),
         None => read.next().expect("each was read"),
     };
     Ok(tasks.iter().map(positions).collect())

@@ -35,7 +35,7 @@ pub use crate::metadata::{
 pub use crate::partition::{Partition, PartitionColumn, PartitionType, Transform};
 pub use crate::plan::{
     CacheCounters, Change, ChangeType, FileTask, Funnel, PlanCounters, PlanOptions, Planner, Slice, StoredTasks,
-    TermCounters, plan_listed_files, position_range, ranked, shares,
+    Subset, TermCounters, plan_listed_files, position_range, ranked, shares,
 };
 pub use crate::table::{Table, Version};
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use icesift_error::Result;
-use icesift_table::{FileTask, position_range};
+use icesift_table::{FileTask, Subset, position_range};
 
 use crate::bound_scan::BoundScan;
 use crate::footers::check_not_encrypted;
@@ -37,7 +37,7 @@ fn divide(scan: &BoundScan, run: &Run, mut task: FileTask, resources: &dyn Resou
     let columns = scan.source.match_columns(&scan.fields, &*footer, &task.path, &task.partition)?;
     let file = footer.bind(columns, run.tally.pages.clone());
     let groups: Vec<_> = file.parts().iter().filter(|rows| !rows.is_empty() && task.includes(rows)).collect();
-    let unsliced = FileTask { slice: None, ..task };
+    let unsliced = task.clone().with_subset(Subset { slice: None, ..task.subset().clone() });
     let runs = groups.chunks(groups.len().div_ceil(MAX_TASKS_OF_A_FILE).max(1));
     Ok(runs.filter_map(|run| unsliced.with_positions(position_range(run[0].start..run[run.len() - 1].end))).collect())
 }

@@ -23,7 +23,8 @@ pub(super) fn sample(tasks: &[FileTask], fraction: f64, random: Random) -> Vec<F
         first = end;
         while let Some(run) = runs.peek().filter(|run| run.start < end) {
             let ranks = run.start.max(start) - start..run.end.clamp(start, end) - start;
-            positions |= task.positions.as_ref().map_or(position_range(ranks.clone()), |own| ranked(own, ranks));
+            positions |=
+                task.subset().positions.as_ref().map_or(position_range(ranks.clone()), |own| ranked(own, ranks));
             if runs.next_if(|run| run.end <= end).is_none() {
                 break;
             }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use icesift_error::{ErrorKind, Result};
 use icesift_expr::{Expr, residual};
-use icesift_table::{Change, ChangeType, Deletes, FileTask, PlanCounters, bad_start};
+use icesift_table::{Change, ChangeType, Deletes, FileTask, PlanCounters, Subset, bad_start};
 use roaring::RoaringTreemap;
 
 use self::carry_overs::without_carry_overs;
@@ -106,7 +106,8 @@ impl ChangeTasks {
     fn labelled(&self, task: FileTask, change: Change) -> Option<FileTask> {
         let narrowed = |filter: &Expr| filter.narrowed_by(self.other_terms.clone());
         let before_metrics = task.before_metrics.as_ref().map(narrowed);
-        let task = FileTask { change: Some(change), residual: narrowed(&task.residual), before_metrics, ..task };
+        let subset = Subset { change: Some(change), ..task.subset().clone() };
+        let task = FileTask { residual: narrowed(&task.residual), before_metrics, ..task }.with_subset(subset);
         (!residual(&with_inherited(&self.other_terms, &task), &()).is_false()).then_some(task)
     }
 }

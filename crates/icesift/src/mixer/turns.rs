@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use icesift_table::{FileTask, ranked};
+use icesift_table::{FileTask, Subset, ranked};
 
 /// At least this many tasks take turns. A larger window has one for each so many rows.
 const MIN_TASKS_AT_ONCE: u64 = 8;
@@ -26,7 +26,8 @@ pub(super) fn in_turns(tasks: Vec<FileTask>, window_rows: u64) -> Vec<FileTask> 
 /// Of about `share` rows each.
 fn runs(task: FileTask, number: u32, share: u64) -> Vec<FileTask> {
     let (rows, count) = (task.rows(), task.rows().div_ceil(share).min(MAX_RUNS_OF_A_TASK));
-    let Some(positions) = task.positions.clone().filter(|_| count > 1) else { return vec![task] };
-    let (task, len) = (FileTask { run_of: Some(number), ..task }, rows.div_ceil(count));
+    let Some(positions) = task.subset().positions.clone().filter(|_| count > 1) else { return vec![task] };
+    let subset = Subset { run_of: Some(number), ..task.subset().clone() };
+    let (task, len) = (task.with_subset(subset), rows.div_ceil(count));
     (0..count).filter_map(|run| task.with_positions(ranked(&positions, run * len..(run + 1) * len))).collect()
 }

@@ -63,7 +63,7 @@ impl DataFile {
 
         let key = (!reader.indexes.is_empty()).then(|| run.file_key(&task, &*footer)).flatten();
         let indexed_rows = || key.map(|key| reader.indexes.candidate_rows(key, rows, &task.residual).collect());
-        let candidate_rows = task.positions.as_deref().map(covering_runs).or_else(indexed_rows);
+        let candidate_rows = task.subset().positions.as_deref().map(covering_runs).or_else(indexed_rows);
         let mut columns = KeyColumns::new(&reader);
         let keys =
             task.deletes.equality_groups().iter().map(|group| columns.pack(&group.key_ids)).collect::<Result<_>>()?;
@@ -182,7 +182,7 @@ impl DataFile {
     pub(super) fn load_deletes(&mut self, deletes: &TaskDeletes, resources: &dyn Resources) -> Result<()> {
         self.reader.run.tally.deletes.time(|| {
             self.deleted_positions = deletes.positions(&self.reader.run, &self.planned.task, resources)?;
-            if let Some(wanted) = &self.planned.task.positions {
+            if let Some(wanted) = &self.planned.task.subset().positions {
                 self.deleted_positions |= position_range(0..self.planned.task.record_count) - &**wanted;
             }
             self.deleted_keys = deletes.keys(&self.reader, resources)?;

@@ -71,7 +71,7 @@ impl<'a> Fetcher<'a> {
 
     /// This job will read no rows but these from now on. A part that other tasks share must stay whole.
     pub fn narrow_to(&self, rows: &[Range<usize>]) {
-        if !self.has_all_bytes() && self.file.task().run_of.is_none() {
+        if !self.has_all_bytes() && self.file.task().subset().run_of.is_none() {
             self.part.narrow_to(rows);
         }
     }

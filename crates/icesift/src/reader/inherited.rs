@@ -22,7 +22,7 @@ pub(crate) fn with_inherited(expr: &Expr, task: &FileTask) -> Expr {
             (ROW_ID_ID | LAST_UPDATED_SEQUENCE_NUMBER_ID, None) => return Some(literal(Scalar::Null)),
             (ROW_ID_ID, Some(first_row_id)) => Expr::row_index().plus(first_row_id),
             (LAST_UPDATED_SEQUENCE_NUMBER_ID, _) => literal(Scalar::Int(task.sequence_number.into())),
-            (id, _) => return change_value(id, task.change?).map(literal),
+            (id, _) => return change_value(id, task.subset().change?).map(literal),
         };
         Some(Expr::coalesce(vec![stored.clone(), inherited]))
     })

@@ -44,7 +44,7 @@ pub(super) fn file_jobs(
 ) -> Result<Vec<Job<RecordBatch>>> {
     let mut runs = HashMap::<u32, Arc<SharedParts>>::default();
     let mut job = |planned: Planned| {
-        let shared = planned.task.run_of.map(|number| runs.entry(number).or_default().clone());
+        let shared = planned.task.subset().run_of.map(|number| runs.entry(number).or_default().clone());
         let (reader, deletes, unfinished) =
             (reader.clone(), registry.claim(&planned.task), reader.run.progress.add_file());
         let bytes = bytes_to_open(Some(planned.task.size)) as usize;

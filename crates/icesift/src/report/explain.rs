@@ -266,7 +266,10 @@ fn funnels(counters: &PlanCounters, tasks: &[FileTask]) -> Funnels {
         files: funnel(&counters.files),
         delete_files: funnel(&counters.delete_files),
         rows: summed(FileTask::rows, counters.rows.total),
-        bytes: summed(|task| if task.positions.is_some() { task.weight() } else { task.size }, counters.bytes.total),
+        bytes: summed(
+            |task| if task.subset().positions.is_some() { task.weight() } else { task.size },
+            counters.bytes.total,
+        ),
     }
 }
 

@@ -41,10 +41,7 @@ pub fn plan_listed_files(
             first_row_id: None,
             encrypted: false,
             deletes: Deletes::default(),
-            slice: None,
-            positions: None,
-            run_of: None,
-            change: None,
+            subset: None,
         })
     });
     let tasks: Vec<_> = tasks.collect();

@@ -15,21 +15,21 @@ mod pruner;
 mod recorded;
 mod share;
 mod stored;
+mod subset;
 
 use std::sync::Arc;
 
 use icesift_error::Warnings;
 use icesift_expr::{Column, Expr, Facts, May};
 use icesift_storage::FileId;
-use roaring::RoaringTreemap;
-use serde::{Deserialize, Serialize};
 
 pub use self::counters::{CacheCounters, Funnel, PlanCounters, TermCounters};
 pub use self::listed::plan_listed_files;
 pub use self::planner::Planner;
 pub use self::recorded::RecordedFacts;
-pub use self::share::{Slice, position_range, ranked, shares};
+pub use self::share::shares;
 pub use self::stored::StoredTasks;
+pub use self::subset::{Change, ChangeType, Slice, Subset, position_range, ranked};
 use crate::{Deletes, FileFormat, Partition};
 
 #[derive(Clone)]
@@ -86,51 +86,13 @@ pub struct FileTask {
     pub first_row_id: Option<i64>,
     pub encrypted: bool,
     pub deletes: Deletes,
-    /// If the task is for only part of the file.
-    pub slice: Option<Box<Slice>>,
-    /// If the task is for only these rows. There is at least one.
-    pub positions: Option<Arc<RoaringTreemap>>,
-    /// Tasks with the same number here are for runs of the same row groups, and share what they fetch and decode.
-    pub run_of: Option<u32>,
-    /// What became of the rows, in a scan of changes.
-    pub change: Option<Change>,
-}
-
-/// What one commit did to some rows.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Change {
-    pub change_type: ChangeType,
-    /// The commit's place among those that the scan reads.
-    pub ordinal: i32,
-    pub snapshot_id: i64,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum ChangeType {
-    Insert,
-    Delete,
+    /// `None` for the whole file. See [`subset`](Self::subset).
+    pub subset: Option<Box<Subset>>,
 }
 
 impl FileTask {
     pub fn id(&self) -> FileId<'_> {
         FileId { path: &self.path, size: Some(self.size), added_by: self.added_by }
-    }
-
-    /// The number of matching rows, if the manifests settle it.
-    pub fn known_rows(&self) -> Option<u64> {
-        let is_known = self.deletes.is_empty() && self.slice.is_none() && !self.is_record_count_doubted;
-        (is_known && self.residual.is_true()).then(|| self.rows())
-    }
-
-    /// Before deletes and the filter, and as if it had no slice.
-    pub fn rows(&self) -> u64 {
-        self.positions.as_ref().map_or(self.record_count, |positions| positions.len())
-    }
-
-    /// The task for those of its rows that have these positions, unless there are none.
-    pub fn with_positions(&self, mut positions: RoaringTreemap) -> Option<Self> {
-        self.positions.iter().for_each(|own| positions &= &**own);
-        (!positions.is_empty()).then(|| Self { positions: Some(positions.into()), ..self.clone() })
     }
 }
 

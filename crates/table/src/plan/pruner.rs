@@ -71,10 +71,7 @@ impl<'a> Pruner<'a> {
             deletes: deletes.find(path, &partition, entry.sequence_number)?,
             partition,
             is_partition_doubted: self.doubts.apply_to_entry(self.evaluator, entry),
-            slice: None,
-            positions: None,
-            run_of: None,
-            change: None,
+            subset: None,
         }))
     }
 

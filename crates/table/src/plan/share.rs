@@ -6,29 +6,12 @@
 
 use std::ops::Range;
 
-use roaring::RoaringTreemap;
-use serde::{Deserialize, Serialize};
-
-use super::FileTask;
-
-/// A stretch of a file's `length`, which stands for the same stretch of its rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Slice {
-    start: u64,
-    end: u64,
-    length: u64,
-}
-
-impl Slice {
-    pub(super) fn is_valid(&self) -> bool {
-        self.start <= self.end && self.end <= self.length
-    }
-}
+use super::{FileTask, Slice, Subset, ranked};
 
 impl FileTask {
     /// Whether a row group with these rows is this task's to read.
     pub fn includes(&self, rows: &Range<u64>) -> bool {
-        self.slice.as_deref().is_none_or(|&Slice { start, end, length }| {
+        self.subset().slice.is_none_or(|Slice { start, end, length }| {
             let middle = u128::from(rows.start.midpoint(rows.end)) * u128::from(length);
             (start..end).contains(&((middle / u128::from(self.record_count.max(1))) as u64))
         })
@@ -37,7 +20,7 @@ impl FileTask {
     /// About the bytes that the task reads at most.
     pub fn weight(&self) -> u64 {
         let Slice { start, end, .. } = self.extent();
-        match &self.positions {
+        match &self.subset().positions {
             Some(positions) => scaled(end - start, positions.len(), self.record_count.max(positions.len())).max(1),
             None => end - start,
         }
@@ -46,7 +29,7 @@ impl FileTask {
     fn extent(&self) -> Slice {
         // A writer may have recorded no size, and the file must still fall on the line.
         let length = if self.size > 0 { self.size } else { self.record_count.max(1) };
-        self.slice.as_deref().copied().unwrap_or(Slice { start: 0, end: length, length })
+        self.subset().slice.unwrap_or(Slice { start: 0, end: length, length })
     }
 }
 
@@ -68,13 +51,14 @@ pub fn shares(tasks: &[FileTask], indices: Range<usize>, count: usize) -> Vec<Ve
         let met = tasks.iter().zip(&starts).skip(first).take_while(|(_, start)| **start < to && from < to);
         let narrowed = |(task, start): (&FileTask, &u128)| {
             let [from, to] = [from, to].map(|at| at.saturating_sub(*start).min(task.weight().into()) as u64);
-            if let Some(positions) = &task.positions {
+            if let Some(positions) = &task.subset().positions {
                 let rank = |at| scaled(positions.len(), at, task.weight());
                 return task.with_positions(ranked(positions, rank(from)..rank(to)));
             }
             let whole = task.extent();
             let slice = Slice { start: whole.start + from, end: whole.start + to, ..whole };
-            Some(FileTask { slice: (slice.end - slice.start < slice.length).then(|| Box::new(slice)), ..task.clone() })
+            let slice = (slice.end - slice.start < slice.length).then_some(slice);
+            Some(task.clone().with_subset(Subset { slice, ..task.subset().clone() }))
         };
         met.filter_map(narrowed).collect()
     };
@@ -84,16 +68,4 @@ pub fn shares(tasks: &[FileTask], indices: Range<usize>, count: usize) -> Vec<Ve
 /// `amount * part / whole`, where `part` is at most `whole`.
 fn scaled(amount: u64, part: u64, whole: u64) -> u64 {
     (u128::from(amount) * u128::from(part) / u128::from(whole)) as u64
-}
-
-pub fn position_range(range: Range<u64>) -> RoaringTreemap {
-    let mut positions = RoaringTreemap::new();
-    positions.insert_range(range);
-    positions
-}
-
-/// Those of the positions that have these ranks, where the lowest has rank 0.
-pub fn ranked(positions: &RoaringTreemap, ranks: Range<u64>) -> RoaringTreemap {
-    let at = |rank| positions.select(rank).unwrap_or_else(|| positions.max().map_or(0, |last| last + 1));
-    positions & position_range(at(ranks.start)..at(ranks.end))
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::constant::Constant;
 use super::evaluator::Evaluator;
 use super::listed::evaluator_for;
-use super::{Change, FileTask, Planner, RecordedFacts, Slice};
+use super::{Change, FileTask, Planner, RecordedFacts, Slice, Subset};
 use crate::{DeleteFile, DeleteIndex, DeleteKind, FileFormat, Partition};
 
 /// A task holds the facts that gave its residual, in place of the residual. Those mean the same to every release,
@@ -93,10 +93,10 @@ impl StoredTasks {
                     is_record_count_doubted: task.is_record_count_doubted,
                     is_partition_doubted: task.is_partition_doubted,
                     first_row_id: task.first_row_id,
-                    slice: task.slice.as_deref().copied(),
+                    slice: task.subset().slice,
                     facts: task.facts.as_deref().cloned(),
-                    positions: task.positions.as_deref().map(encode_positions),
-                    change: task.change,
+                    positions: task.subset().positions.as_deref().map(encode_positions),
+                    change: task.subset().change,
                 })
                 .collect(),
         }
@@ -147,7 +147,7 @@ impl StoredTasks {
             let in_partition = shared(residual(&evaluator.filter, &facts.unwrap_or_default()));
             let in_file = task.facts.as_ref().map(|facts| shared(residual(&in_partition, facts)));
             let deletes = index.find(&path, &partition, sequence_number)?;
-            Ok(FileTask {
+            let whole_file = FileTask {
                 path,
                 format,
                 record_count,
@@ -163,11 +163,10 @@ impl StoredTasks {
                 first_row_id,
                 encrypted,
                 deletes,
-                slice: slice.map(Box::new),
-                positions: positions.flatten().map(Arc::new),
-                run_of: None,
-                change: task.change,
-            })
+                subset: None,
+            };
+            let positions = positions.flatten().map(Arc::new);
+            Ok(whole_file.with_subset(Subset { slice, positions, run_of: None, change: task.change }))
         };
         // A later release may rule out more.
         self.tasks.iter().map(task).filter(|task| !task.as_ref().is_ok_and(|task| task.residual.is_false())).collect()
