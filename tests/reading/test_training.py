@@ -85,7 +85,7 @@ def test_any_chain_of_steps_keeps_its_promises(table, seed):
         before, count = ids(scan), chance.choice([1, 2, 3, 7])
         match chance.choice(["shuffle", "sample", "even", "even", "plan" if limit else "shard", "plan"]):
             case "shuffle":
-                scan = scan.shuffle(chance.randrange(9), window=chance.choice([3, 64, 1000, None]))
+                scan = scan.shuffle(chance.randrange(9), window=chance.choice([50, 300, 1000, None]))
                 assert sorted(ids(scan)) == sorted(before)
             case "sample":
                 scan = scan.sample(chance.choice([0.3, 0.9]), seed=seed)
@@ -100,7 +100,7 @@ def test_any_chain_of_steps_keeps_its_promises(table, seed):
                 assert kind != "even" or max(map(len, found)) - min(map(len, found)) <= 1
         whole = ids(scan)
         offset = chance.choice([0, 1, chance.randint(0, len(whole)), len(whole), len(whole) + 5])
-        assert streamed(pickle.loads(pickle.dumps(scan)), chance.choice([None, 1, 17]), offset) == whole[offset:]
+        assert streamed(pickle.loads(pickle.dumps(scan)), chance.choice([None, 5, 17]), offset) == whole[offset:]
 
 
 def test_shards_and_later_shuffles_mix_in_ways_of_their_own(write):

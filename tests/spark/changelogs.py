@@ -72,8 +72,11 @@ def check_replays(writer, most_pairs):
 
 
 def check_against_spark(spark, seed, version):
-    """Spark's view refuses delete files, so the table has none. It can't sort by a map or a variant either."""
-    rng, types = Random(seed), [type_ for type_ in SPARK_TYPES if type_ not in ("variant", "unknown")]
+    """Spark's view refuses delete files, can't sort by a map or a variant, and cancels no row that has bytes."""
+    rng, types = (
+        Random(seed),
+        [it for it in SPARK_TYPES if not it.startswith(("variant", "unknown", "binary", "fixed"))],
+    )
     writer = Writer(spark, rng, f"changes_v{version}_seed{seed}", first_schema(types, nested=False), version, True)
     # The vectorized reader refuses some of the encodings that the writer picks.
     writer.set({"read.parquet.vectorization.enabled": "false"})
@@ -91,5 +94,6 @@ def check_against_spark(spark, seed, version):
         labels = (changes[name].to_pylist() for name in CHANGE_COLUMNS)
         return Counter(zip(texts(changes, writer.schema()), *labels, strict=True))
 
-    assert counted(found) == counted(expected)
+    ours, sparks = counted(found), counted(expected)
+    assert ours == sparks, (ours - sparks, sparks - ours)
     assert len({*found["_change_ordinal"].to_pylist()}) == 4
