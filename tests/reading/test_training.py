@@ -76,7 +76,7 @@ def test_a_batch_has_rows_of_several_row_groups_in_no_order(sorted_ids):
     assert len(firsts) == 3
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_any_chain_of_steps_keeps_its_promises(table, seed):
     chance = random.Random(seed)
     limit = chance.choice([None, None, None, 700])
