@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-# Beyond this, Polars' own top N is as fast.
+# icesift goes back to the files for the first rows, which pays only if they are few.
 _MAX_ROWS = 10_000
 
 

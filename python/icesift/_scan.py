@@ -30,7 +30,7 @@ class Request:
     options: dict[str, Any]
     # Pickles from before `derivations` have their shards here.
     shards: tuple[tuple[int, int], ...] = ()
-    # The native methods that made this scan from the whole one, each with its arguments.
+    # The native methods that made this scan from the whole one, each with its arguments. So their names stay.
     derivations: tuple[tuple[Any, ...], ...] = ()
 
     def bind(self) -> _native.Scan:

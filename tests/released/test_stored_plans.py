@@ -34,7 +34,17 @@ def test_a_stored_plan_gives_its_rows_and_its_residuals(name):
     assert residuals[0] == residuals[1]
 
 
+def changes():
+    return icesift.open(FOLDER.with_name("v0.1.0") / "orders").changes(selected_fields=["id"])
+
+
+def test_a_stored_plan_of_some_changes_keeps_its_rows_and_their_random_order():
+    rows = changes().restore_plan((FOLDER / "shuffled_changes.json").read_bytes()).to_arrow()
+    assert [(row["id"], row["_change_ordinal"]) for row in rows.to_pylist()] == [(6, 0), (25, 1), (30, 1), (14, 0)]
+
+
 if __name__ == "__main__":
     FOLDER.mkdir()
     for name in SCANS:
         (FOLDER / f"{name}.json").write_bytes(scan(name).plan().to_bytes())
+    (FOLDER / "shuffled_changes.json").write_bytes(changes().sample(0.1).shuffle(1, window=3).plan().to_bytes())
