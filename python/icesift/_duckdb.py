@@ -52,7 +52,7 @@ class _Dataset(ds.Dataset):  # type: ignore[misc]
         self._scan = scan
         whole = scan()
         self._stored = whole.schema
-        self._schema = pa.schema(map(_as_duckdb_reads, Rows(whole).to_reader().schema))
+        self._schema = pa.schema(map(_as_duckdb_reads, Rows(whole).schema))
 
     @property
     def schema(self) -> pa.Schema:
@@ -75,8 +75,10 @@ class _Scanner(NamedTuple):
     schema: pa.Schema
 
     def to_reader(self) -> pa.RecordBatchReader:
-        stored = Rows(self.scan).to_reader()
-        return stored if stored.schema == self.schema else to_reader(self.schema, self._converted(), is_shared=True)
+        rows = Rows(self.scan)
+        if self.scan._native.is_importable() and rows.schema == self.schema:
+            return pa.RecordBatchReader.from_stream(rows)
+        return to_reader(self.schema, self._converted(), is_shared=True)
 
     def _converted(self) -> Iterator[pa.RecordBatch]:
         for batch in self.scan._native.batches():

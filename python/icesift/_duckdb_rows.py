@@ -13,6 +13,6 @@ class Rows(NamedTuple):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.scan._native.c_stream(dictionaries=True)
 
-    def to_reader(self) -> pa.RecordBatchReader:
-        """No work starts until it is read."""
-        return pa.RecordBatchReader.from_stream(self)
+    @property
+    def schema(self) -> pa.Schema:
+        return self.scan._native.dictionary_schema()

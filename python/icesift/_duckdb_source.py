@@ -28,7 +28,7 @@ class Source(ArrowScanSource):  # type: ignore[misc]
         self._scan = scan
         whole = scan()
         self._schema, self._totals = whole.schema, whole._native.totals()
-        self._handed_over = Rows(whole).to_reader().schema
+        self._handed_over = Rows(whole).schema
 
     def rows(self) -> int | None:
         """DuckDB orders its joins by this, and never takes it for an answer."""

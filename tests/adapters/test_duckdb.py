@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from icesift._duckdb import VERSION, _Dataset
 from reading.builder import Table, columns, field, struct_of
+from reading.builder.nested import nested_column
 
 from .awkward import COLUMNS, FILES, combine
 
@@ -273,6 +274,16 @@ def test_a_missing_file_fails_the_query(damaged):
     location, name = damaged
     with pytest.raises(duckdb.Error, match=name):
         icesift.open(location).to_duckdb("orders").sql("FROM orders").fetchall()
+
+
+@pytest.mark.parametrize(("kind", "levels"), [("struct", 63), ("struct", 64), ("list", 100), ("map", 33)])
+def test_a_schema_deeper_than_pyarrow_imports(tmp_path, kind, levels):
+    type, values = nested_column([kind], levels)
+    table = Table(tmp_path, [field(1, "c", type), field(2, "s", "string")])
+    table.commit(table.data(c=values, s=["a"] * (len(values) - 1) + [None]))
+    connection = table.open().to_duckdb("t")
+    assert connection.sql("SELECT count(*), count(c) FROM t WHERE s = 'a'").fetchall() == [(len(values) - 1,) * 2]
+    assert connection.sql("SELECT s FROM t WHERE c IS NULL").fetchall() == [(None,)]
 
 
 @pytest.mark.parametrize("use_dictionary", [False, True])

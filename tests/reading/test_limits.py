@@ -3,15 +3,15 @@
 import struct
 import subprocess
 import sys
-from itertools import cycle, islice
 
 import icesift
 import pyarrow as pa
 import pytest
 
-from .builder import columns, field, list_of, map_of, struct_of
+from .builder import columns, field, struct_of
 from .builder.files import varint
 from .builder.manifests import SYNC_MARKER
+from .builder.nested import nested_column
 from .builder.types import arrow_field
 from .checks import fails, rows, scan
 
@@ -77,23 +77,6 @@ def test_a_schema_nests_up_to_the_limit(create):
     table = create(nested_schema(100))
     table.commit(table.data(f=[value, None]))
     assert scan(table, ".".join("f" * 100) + " % 2 = 1").count() == 1
-
-
-def nested_column(kinds, levels):
-    """A type of this many levels, and rows with a null at each of them and at none."""
-    type, values = "int", [7, None]
-    for level, kind in enumerate(islice(cycle(kinds), levels - 1)):
-        id = 10 + 2 * level
-        match kind:
-            case "struct":
-                type = struct_of(field(id, "f", type), field(id + 1, "n", "int", required=True))
-                values = [{"f": value, "n": level} for value in values]
-            case "list":
-                type, values = list_of(id, type), [[value, None] for value in values]
-            case "map":
-                type, values = map_of(id, "int", id + 1, type), [[(level, value)] for value in values]
-        values.append(None)
-    return type, values
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ use pyo3::types::PyCapsule;
 use crate::call::{argument, call_back, raise, released};
 use crate::task::FileTasks;
 use crate::warnings::{PendingWarnings, are_errors};
-use crate::{allocator, stream};
+use crate::{allocator, deep, stream};
 
 #[pyclass(frozen, module = "icesift._native")]
 pub struct Scan {
@@ -80,6 +80,16 @@ impl Scan {
         let (schema, warnings, home) = (batches.schema(), self.warnings.clone(), thread::current().id());
         let batches = ForeignBatches { batches, warnings, are_warnings_errors: are_errors(py)?, home };
         stream::export(py, RecordBatchIterator::new(batches, schema))
+    }
+
+    /// That of the stream with dictionaries.
+    fn dictionary_schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        stream::to_pyarrow(py, icesift::engine::dictionary_batches(&self.scan).schema(), Vec::new())?.getattr("schema")
+    }
+
+    /// Whether its schema is shallow enough for pyarrow to import a C stream.
+    fn is_importable(&self) -> bool {
+        self.scan.schema().fields().iter().all(|field| deep::is_importable(field))
     }
 
     /// The rows that the whole table claims, and whether it may have deletes.
