@@ -4,7 +4,6 @@ import argparse
 import fnmatch
 import json
 import multiprocessing
-import re
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 import fastavro
 import icesift
 from cases import CASES, METADATA, Case
+from processes import peak_bytes
 
 NAMES = ("plan-all", "plan-needle", "read-q6", "read-like", "read-year", "deletes-position", "deletes-equality")
 TIMES = 10
@@ -55,15 +55,11 @@ def larger_table(root: Path, name: str) -> Path:
     return folder / METADATA
 
 
-def peak_megabytes() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
-
-
 def run(case: Case, metadata: Path) -> Measured:
-    idle, start = peak_megabytes(), time.perf_counter()
+    idle, start = peak_bytes(), time.perf_counter()
     scan = icesift.open(metadata).scan(case.where, case.columns)
     rows = len(scan.plan_files()) if case.job == "plan" else sum(map(len, scan.to_arrow_batch_reader()))
-    return Measured(time.perf_counter() - start, peak_megabytes() - idle, rows)
+    return Measured(time.perf_counter() - start, (peak_bytes() - idle) / 1e6, rows)
 
 
 def measure(case: Case, metadata: Path) -> Measured:

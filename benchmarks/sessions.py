@@ -2,13 +2,12 @@
 
 import argparse
 import importlib
-import multiprocessing
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
@@ -16,7 +15,7 @@ from typing import NamedTuple
 
 import icesift
 from cases import METADATA
-from processes import peak_bytes
+from processes import in_new_process, peak_bytes
 from rehome import rehome
 
 BUCKET = "benchmark"
@@ -81,8 +80,7 @@ def measure(way: Callable[[list[icesift.Scan]], int], source: str, options: dict
 def report(place: str, source: str, options: dict[str, str], ways: list[str], count: int) -> None:
     results = []
     for name in ways:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            results.append(result := process.submit(measure, WAYS[name], source, options, count).result())
+        results.append(result := in_new_process(measure, WAYS[name], source, options, count))
         if result.rows != results[0].rows:
             sys.exit(f"the ways disagree: {results}")
         times = f"{result.seconds:.1f} | {result.seconds / results[0].seconds:.2f} | {result.processor_seconds:.1f}"

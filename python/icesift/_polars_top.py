@@ -32,10 +32,11 @@ class _Origin(NamedTuple):
     def replay(self, top: Top | None) -> pl.LazyFrame:
         return reduce(lambda frame, call: call(frame), self.calls, self.source(top))
 
-    def first_rows(self, order_by: list[str] | None, limit: int) -> pl.LazyFrame:
-        """A frame that has at least those."""
-        is_pushed = order_by and 0 < limit <= _MAX_ROWS and _is_only_a_scan(self.replay(None))
-        return self.replay(Top(order_by, limit, self.is_filtered) if order_by and is_pushed else None)
+    def first_rows(self, order_by: list[str] | None, limit: int) -> pl.LazyFrame | None:
+        """A frame that has at least those, or `None` if the source can't be asked for them."""
+        if order_by and 0 < limit <= _MAX_ROWS and _is_only_a_scan(self.replay(None)):
+            return self.replay(Top(order_by, limit, self.is_filtered))
+        return None
 
 
 class LazyFrame(pl.LazyFrame):
@@ -79,10 +80,11 @@ class LazyFrame(pl.LazyFrame):
         return frame
 
     def slice(self, offset: int, length: int | None = None) -> pl.LazyFrame:
-        if not (self._origin and self._sort and length and offset >= 0):
-            return self._plain().slice(offset, length)
-        sort, order_by = self._sort
-        frame: pl.LazyFrame = sort(self._origin.first_rows(order_by, offset + length))
+        frame = self._plain()
+        if self._origin and self._sort and length and offset >= 0:
+            sort, order_by = self._sort
+            if (first := self._origin.first_rows(order_by, offset + length)) is not None:
+                frame = sort(first)
         return frame.slice(offset, length)
 
     def top_k(self, k: int, *, by: Any, reverse: Any = False) -> pl.LazyFrame:
@@ -95,7 +97,8 @@ class LazyFrame(pl.LazyFrame):
 
     def _first_rows(self, by: Any, descending: Any, limit: int) -> pl.LazyFrame:
         origin = self._unsorted_origin()
-        return origin.first_rows(_order_by(_listed(by), descending, True), limit) if origin else self._plain()
+        first = origin.first_rows(_order_by(_listed(by), descending, True), limit) if origin else None
+        return self._plain() if first is None else first
 
 
 def _call(name: str, arguments: Sequence[Any], keywords: dict[str, Any]) -> methodcaller:

@@ -50,8 +50,8 @@ impl Scan {
         self.arranged(Arrangement::Rows(places))
     }
 
-    /// The same rows in a random order. Row groups are permuted, and the rows of several are
-    /// mixed within a `window` of so many rows. By default that is as many as 16 MiB of the files hold.
+    /// The same rows in a random order. Row groups are permuted, and the rows of several are mixed within a `window` of
+    /// so many rows. By default that is as many as 16 MiB of the files hold.
     ///
     /// The order depends on the scan, the seed and the window, and never on threads or the memory budget. The window is
     /// held on top of that budget. Shuffle first and shard then, so that each seed deals the row groups out anew.

@@ -23,8 +23,10 @@ pub(super) fn sample(tasks: &[FileTask], fraction: f64, random: Random) -> Vec<F
         first = end;
         while let Some(run) = runs.peek().filter(|run| run.start < end) {
             let ranks = run.start.max(start) - start..run.end.clamp(start, end) - start;
-            positions |=
-                task.subset().positions.as_ref().map_or(position_range(ranks.clone()), |own| ranked(own, ranks));
+            positions |= match &task.subset().positions {
+                Some(own) => ranked(own, ranks),
+                None => position_range(ranks),
+            };
             if runs.next_if(|run| run.end <= end).is_none() {
                 break;
             }

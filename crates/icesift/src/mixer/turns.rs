@@ -7,7 +7,7 @@ use icesift_table::{FileTask, Subset, ranked};
 /// At least this many tasks take turns. A larger window has one for each so many rows.
 const MIN_TASKS_AT_ONCE: u64 = 8;
 const ROWS_FOR_A_TASK: u64 = 128 << 10;
-/// Each run decompresses its row group's dictionaries again, and the pages at its ends.
+/// Each run decompresses the pages at its ends again.
 const MAX_RUNS_OF_A_TASK: u64 = 32;
 
 /// The tasks, which must have their positions, cut into runs. One that ends makes way for the next.

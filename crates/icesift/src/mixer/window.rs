@@ -28,6 +28,8 @@ pub(super) struct Window {
     blocks: Vec<usize>,
     /// That of the chunks.
     seed: u64,
+    /// As many as take `BATCH_BYTES`.
+    batch_rows: usize,
 }
 
 impl Window {
@@ -35,10 +37,13 @@ impl Window {
     pub fn new(pieces: Vec<RecordBatch>, mut random: Random) -> Self {
         let mut starts = vec![0];
         pieces.iter().for_each(|piece| starts.push(starts[starts.len() - 1] + piece.num_rows()));
-        let mut blocks: Vec<_> = (0..starts[pieces.len()]).step_by(BLOCK_ROWS).collect();
+        let (rows, bytes) =
+            (starts[pieces.len()], pieces.iter().map(RecordBatch::get_array_memory_size).sum::<usize>());
+        let batch_rows = (BATCH_BYTES / bytes.div_ceil(rows).max(1)).max(1);
+        let mut blocks: Vec<_> = (0..rows).step_by(BLOCK_ROWS).collect();
         random.shuffle(&mut blocks);
         blocks.chunks_mut(CHUNK_BLOCKS).for_each(<[_]>::sort_unstable);
-        Self { pieces, starts, blocks, seed: random.below(u64::MAX) }
+        Self { pieces, starts, blocks, seed: random.below(u64::MAX), batch_rows }
     }
 
     /// A job for each chunk, which sends its rows, but for the first `rows_to_skip` of the whole window.
@@ -69,15 +74,13 @@ impl Window {
         Random::new(self.seed, chunk as u64).shuffle(&mut order);
         let (order, stretches) = (order.split_off(skipped), self.stretches_of(chunk));
 
-        let bytes: usize = self.pieces.iter().map(RecordBatch::get_array_memory_size).sum();
-        let batch_rows = (BATCH_BYTES / bytes.div_ceil(self.rows()).max(1)).max(1);
-        if rows <= batch_rows {
+        if rows <= self.batch_rows {
             return outlet.send(self.copied_and_gathered(&stretches, rows, &order.into())?);
         }
         // Wide rows fill cache lines by themselves.
         let places: Vec<_> =
             stretches.into_iter().flat_map(|(piece, rows)| rows.map(move |row| (piece, row))).collect();
-        order.chunks(batch_rows).try_for_each(|order| {
+        order.chunks(self.batch_rows).try_for_each(|order| {
             let places: Vec<_> = order.iter().map(|row| places[*row as usize]).collect();
             outlet.send(interleave_record_batch(&Vec::from_iter(&self.pieces), &places)?)
         })

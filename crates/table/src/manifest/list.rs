@@ -64,6 +64,11 @@ impl Manifest {
         FileId { path: &self.path, size: Some(self.size.into()), added_by: self.added_snapshot_id }
     }
 
+    /// Whether that snapshot wrote it, or the list does not say which did.
+    pub(crate) fn may_be_from(&self, snapshot_id: i64) -> bool {
+        self.added_snapshot_id.is_none_or(|id| id == snapshot_id)
+    }
+
     /// Equal for two that stand for the same files.
     pub fn identity(&self) -> impl Eq + Hash + use<> {
         (self.path.clone(), self.view)

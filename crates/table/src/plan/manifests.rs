@@ -59,9 +59,8 @@ impl Table {
         snapshot: &Snapshot,
         warnings: &Warnings,
     ) -> Result<Vec<Manifest>> {
-        let is_new = |manifest: &Manifest| {
-            manifest.content == ManifestContent::Data && manifest.added_snapshot_id.is_none_or(|id| id == snapshot.id)
-        };
+        let is_new =
+            |manifest: &Manifest| manifest.content == ManifestContent::Data && manifest.may_be_from(snapshot.id);
         let manifests = Vec::from_iter(self.manifests(storage, snapshot, warnings)?.into_iter().filter(is_new));
         let (id, added) = (snapshot.id, snapshot.counts("added").files.unwrap_or(0));
         ensure!(added == 0 || !manifests.is_empty(), Corrupt, "snapshot {id} added files, but no manifest has its id");
@@ -81,7 +80,7 @@ impl Table {
             return self.manifests(storage, parent, warnings);
         }
         // The parent has expired, so the commit's own manifests must say what it added and what it removed.
-        let is_own = |manifest: &Manifest| manifest.added_snapshot_id.is_none_or(|id| id == commit.id);
+        let is_own = |manifest: &Manifest| manifest.may_be_from(commit.id);
         if !lists_all_changes(commit, &Vec::from_iter(after.iter().filter(|manifest| is_own(manifest)))) {
             let why =
                 format!("snapshot {parent} has expired, and the next commit does not record just what it changed");
